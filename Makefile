@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+BIN := $(VIRTUAL_ENV)/bin
+
+.PHONY: build format lint test
+
+$(VENV)/.dev: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --group dev
+	touch $@
+
+build: $(VENV)/.dev
+	$(BIN)/maturin develop --quiet
+
+format: $(VENV)/.dev
+	cargo fmt
+	$(BIN)/ruff check --fix --quiet .
+	$(BIN)/ruff format --quiet .
+
+lint: build
+	cargo fmt --check
+	cargo clippy --quiet --all-targets --all-features -- -D warnings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest navmine._core
+
+test: lint
+	cargo test --quiet
+	$(BIN)/pytest --quiet

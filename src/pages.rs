@@ -1,0 +1,163 @@
+//! Page names, and the small numbers that stand for them everywhere else.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::limits::MAX_NAME_BYTES;
+
+/// An index into [`Pages`].
+pub type PageId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PageKind {
+    Text,
+    Int,
+}
+
+/// A page as the user knows it. Pages of one kind order as they do in Python.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Page<'a> {
+    Text(Cow<'a, str>),
+    Int(i64),
+}
+
+impl fmt::Display for Page<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Int(number) => number.fmt(f),
+        }
+    }
+}
+
+/// The distinct pages of a data set, numbered in the order of their first appearance.
+///
+/// A page is held as its *key*: bytes that sort as the page does.
+#[derive(Clone, Debug)]
+pub struct Pages {
+    /// Set by the first page.
+    kind: Option<PageKind>,
+    keys: Vec<u8>,
+    /// Page `id` is `keys[offsets[id]..offsets[id + 1]]`.
+    offsets: Vec<u32>,
+    index: HashTable<PageId>,
+    hasher: RandomState,
+}
+
+impl Default for Pages {
+    fn default() -> Self {
+        Self {
+            kind: None,
+            keys: Vec::new(),
+            offsets: vec![0],
+            index: HashTable::new(),
+            hasher: RandomState::default(),
+        }
+    }
+}
+
+impl Pages {
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn kind(&self) -> Option<PageKind> {
+        self.kind
+    }
+
+    #[inline]
+    pub fn intern_text(&mut self, name: &str) -> Result<PageId> {
+        self.intern_key(PageKind::Text, name.as_bytes())
+    }
+
+    #[inline]
+    pub fn intern_int(&mut self, number: i64) -> Result<PageId> {
+        self.intern_key(PageKind::Int, &int_key(number))
+    }
+
+    /// Interns the page that `other` calls `id`.
+    #[inline]
+    pub fn intern_from(&mut self, other: &Pages, id: PageId) -> Result<PageId> {
+        self.intern_key(other.kind.unwrap_or(PageKind::Text), other.key(id))
+    }
+
+    pub fn find(&self, page: &Page) -> Option<PageId> {
+        match page {
+            Page::Text(name) => self.find_key(PageKind::Text, name.as_bytes()),
+            Page::Int(number) => self.find_key(PageKind::Int, &int_key(*number)),
+        }
+    }
+
+    pub fn get(&self, id: PageId) -> Page<'_> {
+        let key = self.key(id);
+        match (self.kind, <[u8; 8]>::try_from(key)) {
+            (Some(PageKind::Int), Ok(key)) => Page::Int(i64::from_be_bytes(key) ^ i64::MIN),
+            _ => Page::Text(String::from_utf8_lossy(key)),
+        }
+    }
+
+    #[inline]
+    pub fn key(&self, id: PageId) -> &[u8] {
+        key_at(&self.keys, &self.offsets, id)
+    }
+
+    #[inline]
+    fn find_key(&self, kind: PageKind, key: &[u8]) -> Option<PageId> {
+        if self.kind != Some(kind) {
+            return None;
+        }
+        self.index.find(hash(&self.hasher, key), |&id| self.key(id) == key).copied()
+    }
+
+    #[inline]
+    fn intern_key(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
+        match self.find_key(kind, key) {
+            Some(id) => Ok(id),
+            None => self.insert(kind, key),
+        }
+    }
+
+    fn insert(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
+        if *self.kind.get_or_insert(kind) != kind {
+            return Err(Error::Type("pages must be all str or all int, not a mix".into()));
+        }
+        if self.keys.len() + key.len() > MAX_NAME_BYTES {
+            return Err(Error::Limit(format!(
+                "the distinct page names take more than {MAX_NAME_BYTES} bytes"
+            )));
+        }
+        let id = self.len() as PageId;
+        self.keys.extend_from_slice(key);
+        self.offsets.push(self.keys.len() as u32);
+        let rehash = |&id: &PageId| hash(&self.hasher, key_at(&self.keys, &self.offsets, id));
+        self.index.insert_unique(hash(&self.hasher, key), id, rehash);
+        Ok(id)
+    }
+}
+
+#[inline]
+fn int_key(number: i64) -> [u8; 8] {
+    (number ^ i64::MIN).to_be_bytes()
+}
+
+#[inline]
+fn key_at<'a>(keys: &'a [u8], offsets: &[u32], id: PageId) -> &'a [u8] {
+    &keys[offsets[id as usize] as usize..offsets[id as usize + 1] as usize]
+}
+
+#[inline]
+fn hash(state: &RandomState, key: &[u8]) -> u64 {
+    let mut hasher = state.build_hasher();
+    hasher.write(key);
+    hasher.finish()
+}

@@ -1,0 +1,12 @@
+//! The extension module `navmine._core`.
+
+mod errors;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! Sessions, stored end to end as page ids.
+
+use crate::error::{Error, Result};
+use crate::limits::MAX_CLICKS;
+use crate::pages::{PageId, Pages};
+
+/// Microseconds since 1970-01-01 UTC.
+pub type Time = i64;
+
+/// The times of a session's first and last click.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: Time,
+    pub end: Time,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sessions {
+    pub pages: Pages,
+    clicks: Vec<PageId>,
+    /// Session `i` is `clicks[offsets[i]..offsets[i + 1]]`.
+    offsets: Vec<u32>,
+    /// One for each session, or none at all.
+    spans: Vec<Span>,
+}
+
+impl Default for Sessions {
+    fn default() -> Self {
+        Self::over(Pages::default())
+    }
+}
+
+impl Sessions {
+    /// No sessions yet, over pages that are already numbered.
+    pub fn over(pages: Pages) -> Self {
+        Self { pages, clicks: Vec::new(), offsets: vec![0], spans: Vec::new() }
+    }
+
+    /// Adds a click to the session that [`Sessions::end_session`] will finish.
+    #[inline]
+    pub fn push_click(&mut self, page: PageId) {
+        self.clicks.push(page);
+    }
+
+    #[inline]
+    pub fn end_session(&mut self, span: Option<Span>) -> Result<()> {
+        if self.clicks.len() > MAX_CLICKS || self.len() >= MAX_CLICKS {
+            return Err(Error::Limit(format!(
+                "a data set holds at most {MAX_CLICKS} clicks; use TKPForest or navmine.spark"
+            )));
+        }
+        self.offsets.push(self.clicks.len() as u32);
+        self.spans.extend(span);
+        Ok(())
+    }
+
+    /// Adds the sessions of `other`, which may number its pages differently.
+    pub fn append(&mut self, other: &Sessions) -> Result<()> {
+        let ids: Vec<PageId> = (0..other.pages.len() as PageId)
+            .map(|id| self.pages.intern_from(&other.pages, id))
+            .collect::<Result<_>>()?;
+        for (index, session) in other.iter().enumerate() {
+            self.clicks.extend(session.iter().map(|&page| ids[page as usize]));
+            self.end_session(other.span(index))?;
+        }
+        Ok(())
+    }
+
+    /// A copy of some of the sessions, with only the pages that they use.
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Result<Sessions> {
+        let mut chosen = Sessions::default();
+        for index in indices {
+            for &page in self.get(index) {
+                let page = chosen.pages.intern_from(&self.pages, page)?;
+                chosen.push_click(page);
+            }
+            chosen.end_session(self.span(index))?;
+        }
+        Ok(chosen)
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[PageId] {
+        &self.clicks[self.offsets[index] as usize..self.offsets[index + 1] as usize]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[PageId]> + Clone {
+        self.offsets.windows(2).map(|ends| &self.clicks[ends[0] as usize..ends[1] as usize])
+    }
+
+    /// The clicks of all finished sessions, end to end.
+    pub fn clicks(&self) -> &[PageId] {
+        &self.clicks[..self.offsets[self.len()] as usize]
+    }
+
+    pub fn offsets(&self) -> &[u32] {
+        &self.offsets
+    }
+
+    /// `None` unless the times of all sessions are known.
+    #[inline]
+    pub fn span(&self, index: usize) -> Option<Span> {
+        (self.spans.len() == self.len()).then(|| self.spans[index])
+    }
+}
