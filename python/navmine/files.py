@@ -1,0 +1,49 @@
+"""Writing a file so that a failure leaves the earlier one whole."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` once the block ends without an error.
+
+    Pipes, devices and open descriptors cannot be replaced, so they are written directly.
+    """
+    path = Path(path)
+    if _is_stream(path):
+        with path.open("ab") as stream:
+            yield stream
+        return
+
+    target = path.resolve()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    draft = target.with_name(f".navmine-{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = str(path)
+        raise
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _is_stream(path: Path) -> bool:
+    # These look like plain files when the shell has redirected the descriptor to one.
+    if str(path) in ("/dev/stdout", "/dev/stderr") or path.match("/dev/fd/*"):
+        return True
+    return path.match("/proc/*/fd/*") or (path.exists() and not path.is_file())
