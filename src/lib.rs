@@ -1,14 +1,19 @@
 //! The core of navmine. Data flows one way:
 //!
-//! bytes → clicks → [`sessions`] → (TKP-forest | WAP-tree) → patterns → output
+//! bytes → clicks → [`sessions`] → (TKP-forest | WAP-tree) → [`answer`] → [`output`]
 //!
 //! Only the `python` module knows PyO3.
 
+pub mod answer;
+pub mod arrow;
 pub mod cancel;
 pub mod error;
 pub mod limits;
+pub mod output;
 pub mod pages;
+pub mod query;
 pub mod sessions;
+pub mod wap;
 
 #[cfg(feature = "python")]
 mod python;

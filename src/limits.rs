@@ -5,3 +5,12 @@ pub const MAX_CLICKS: usize = 1_000_000_000;
 
 /// Bytes in all the distinct page names of one data set.
 pub const MAX_NAME_BYTES: usize = 4_000_000_000;
+
+/// Pages in all the rows of one answer.
+pub const MAX_ANSWER_PAGES: usize = 1_000_000_000;
+
+/// Candidates that a search may hold, however low `max_patterns` is.
+pub const MIN_CANDIDATES: usize = 1_000_000;
+
+/// Nodes in a forest under the paper's maintenance, which sets no bound of its own.
+pub const MAX_PAPER_NODES: usize = 100_000_000;

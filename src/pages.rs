@@ -27,6 +27,15 @@ pub enum Page<'a> {
     Int(i64),
 }
 
+impl Page<'_> {
+    pub fn into_owned(self) -> Page<'static> {
+        match self {
+            Self::Text(name) => Page::Text(name.into_owned().into()),
+            Self::Int(number) => Page::Int(number),
+        }
+    }
+}
+
 impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -39,7 +48,8 @@ impl fmt::Display for Page<'_> {
 /// The distinct pages of a data set, numbered in the order of their first appearance.
 ///
 /// A page is held as its *key*: bytes that sort as the page does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "Listed", try_from = "Listed")]
 pub struct Pages {
     /// Set by the first page.
     kind: Option<PageKind>,
@@ -73,6 +83,14 @@ impl Pages {
 
     pub fn kind(&self) -> Option<PageKind> {
         self.kind
+    }
+
+    #[inline]
+    pub fn intern(&mut self, page: &Page) -> Result<PageId> {
+        match page {
+            Page::Text(name) => self.intern_text(name),
+            Page::Int(number) => self.intern_int(*number),
+        }
     }
 
     #[inline]
@@ -142,6 +160,42 @@ impl Pages {
         let rehash = |&id: &PageId| hash(&self.hasher, key_at(&self.keys, &self.offsets, id));
         self.index.insert_unique(hash(&self.hasher, key), id, rehash);
         Ok(id)
+    }
+}
+
+/// Pages as they are saved, in the order of their ids.
+#[derive(Serialize, Deserialize)]
+enum Listed {
+    Text(Vec<String>),
+    Int(Vec<i64>),
+}
+
+impl From<Pages> for Listed {
+    fn from(pages: Pages) -> Self {
+        let (mut names, mut numbers) = (Vec::new(), Vec::new());
+        for id in 0..pages.len() as PageId {
+            match pages.get(id) {
+                Page::Text(name) => names.push(name.into_owned()),
+                Page::Int(number) => numbers.push(number),
+            }
+        }
+        if numbers.is_empty() { Self::Text(names) } else { Self::Int(numbers) }
+    }
+}
+
+impl TryFrom<Listed> for Pages {
+    type Error = Error;
+
+    fn try_from(listed: Listed) -> Result<Self> {
+        let mut pages = Pages::default();
+        let ids: Result<Vec<PageId>> = match &listed {
+            Listed::Text(names) => names.iter().map(|name| pages.intern_text(name)).collect(),
+            Listed::Int(numbers) => numbers.iter().map(|&page| pages.intern_int(page)).collect(),
+        };
+        if ids?.len() != pages.len() {
+            return Err(Error::Snapshot("a page is listed twice".into()));
+        }
+        Ok(pages)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Sessions, stored end to end as page ids.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 use crate::limits::MAX_CLICKS;
 use crate::pages::{PageId, Pages};
@@ -8,13 +10,13 @@ use crate::pages::{PageId, Pages};
 pub type Time = i64;
 
 /// The times of a session's first and last click.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub start: Time,
     pub end: Time,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sessions {
     pub pages: Pages,
     clicks: Vec<PageId>,
@@ -43,26 +45,32 @@ impl Sessions {
     }
 
     #[inline]
+    pub fn push_clicks(&mut self, pages: &[PageId]) {
+        self.clicks.extend_from_slice(pages);
+    }
+
+    #[inline]
     pub fn end_session(&mut self, span: Option<Span>) -> Result<()> {
-        if self.clicks.len() > MAX_CLICKS || self.len() >= MAX_CLICKS {
-            return Err(Error::Limit(format!(
-                "a data set holds at most {MAX_CLICKS} clicks; use TKPForest or navmine.spark"
-            )));
-        }
+        check_size(self.clicks.len(), self.len() + 1)?;
         self.offsets.push(self.clicks.len() as u32);
         self.spans.extend(span);
         Ok(())
     }
 
     /// Adds the sessions of `other`, which may number its pages differently.
-    pub fn append(&mut self, other: &Sessions) -> Result<()> {
+    pub fn append(&mut self, other: Sessions) -> Result<()> {
+        if self.is_empty() && self.pages.is_empty() {
+            *self = other;
+            return Ok(());
+        }
+        check_size(self.clicks.len() + other.clicks.len(), self.len() + other.len())?;
         let ids: Vec<PageId> = (0..other.pages.len() as PageId)
             .map(|id| self.pages.intern_from(&other.pages, id))
             .collect::<Result<_>>()?;
-        for (index, session) in other.iter().enumerate() {
-            self.clicks.extend(session.iter().map(|&page| ids[page as usize]));
-            self.end_session(other.span(index))?;
-        }
+        let before = self.clicks.len() as u32;
+        self.clicks.extend(other.clicks().iter().map(|&page| ids[page as usize]));
+        self.offsets.extend(other.offsets[1..].iter().map(|offset| before + offset));
+        self.spans.extend(other.spans);
         Ok(())
     }
 
@@ -105,9 +113,24 @@ impl Sessions {
         &self.offsets
     }
 
-    /// `None` unless the times of all sessions are known.
+    /// Whether the times of all sessions are known.
+    #[inline]
+    pub fn has_spans(&self) -> bool {
+        !self.is_empty() && self.spans.len() == self.len()
+    }
+
     #[inline]
     pub fn span(&self, index: usize) -> Option<Span> {
-        (self.spans.len() == self.len()).then(|| self.spans[index])
+        self.has_spans().then(|| self.spans[index])
     }
+}
+
+#[inline]
+fn check_size(clicks: usize, sessions: usize) -> Result<()> {
+    if clicks.max(sessions) > MAX_CLICKS {
+        return Err(Error::Limit(format!(
+            "a data set holds at most {MAX_CLICKS} clicks; use TKPForest or navmine.spark"
+        )));
+    }
+    Ok(())
 }

@@ -1,12 +1,16 @@
 """Learn the routes people take through a site."""
 
 from navmine._core import __version__
+from navmine.account import Report
 from navmine.errors import DataError, LimitError, NavmineError, SnapshotError
+from navmine.sessions import Sessions
 
 __all__ = [
     "DataError",
     "LimitError",
     "NavmineError",
+    "Report",
+    "Sessions",
     "SnapshotError",
     "__version__",
 ]

@@ -1,6 +1,11 @@
 //! The extension module `navmine._core`.
 
+mod arrow;
 mod errors;
+mod input;
+mod output;
+mod pages;
+mod sessions;
 mod work;
 
 use pyo3::prelude::*;
@@ -8,5 +13,6 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<sessions::PySessions>()?;
     Ok(())
 }

@@ -1,0 +1,66 @@
+"""What `Sessions` and `Patterns` share: rows that stay in Rust until they are asked for."""
+
+from __future__ import annotations
+
+import operator
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Self, TypeVar, overload
+
+if TYPE_CHECKING:
+    import polars
+
+Row = TypeVar("Row")
+
+_ROWS_AT_ONCE = 512  # few enough to be freed before the garbage collector looks at them
+
+
+class Rows(Sequence[Row]):
+    """A read-only sequence whose rows are made on demand."""
+
+    @abstractmethod
+    def _rows(self, start: int, stop: int) -> list[Row]: ...
+
+    @abstractmethod
+    def _select(self, indices: range) -> Self: ...
+
+    @abstractmethod
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Export the rows through the Arrow PyCapsule interface."""
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+
+    def __getitem__(self, index: int | slice) -> Row | Self:
+        if isinstance(index, slice):
+            return self._select(range(len(self))[index])
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no row {index} among {len(self)}")
+        row = operator.index(index) % len(self)
+        return self._rows(row, row + 1)[0]
+
+    def __iter__(self) -> Iterator[Row]:
+        starts = range(0, len(self), _ROWS_AT_ONCE)
+        return chain.from_iterable(self._rows(start, start + _ROWS_AT_ONCE) for start in starts)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Rows | list):
+            return NotImplemented
+        return len(self) == len(other) and all(map(operator.eq, self, other))
+
+    def to_polars(self) -> polars.DataFrame:
+        """Return the rows as a Polars frame."""
+        import polars
+
+        return polars.DataFrame(_ArrowOnly(self))
+
+
+class _ArrowOnly:
+    """Keeps a frame library from reading a sequence row by row."""
+
+    def __init__(self, rows: Rows[Row]) -> None:
+        self.__arrow_c_stream__ = rows.__arrow_c_stream__

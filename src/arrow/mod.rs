@@ -1,0 +1,4 @@
+//! Arrow arrays in and out, without Python.
+
+pub mod export;
+pub mod lists;

@@ -1,0 +1,83 @@
+//! Sessions from Python iterables and Arrow columns, a chunk at a time.
+
+use arrow_array::ArrayRef;
+use pyo3::prelude::*;
+use pyo3::types::PyIterator;
+
+use super::arrow::ArrayStream;
+use super::pages::for_each_page;
+use super::work;
+use crate::arrow::lists::append_lists;
+use crate::error::Error;
+use crate::sessions::Sessions;
+
+/// Clicks and sessions that are read between two looks for Ctrl-C.
+const CHUNK: usize = 1 << 16;
+/// Rows of an Arrow column that are read at once.
+const ARROW_ROWS: usize = 1 << 20;
+
+enum Source<'py> {
+    Objects(Bound<'py, PyIterator>),
+    Column { stream: ArrayStream, rest: Option<ArrayRef> },
+}
+
+pub struct Input<'py> {
+    py: Python<'py>,
+    source: Source<'py>,
+    sessions_read: usize,
+}
+
+impl<'py> Input<'py> {
+    pub fn open(data: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let source = if data.hasattr("__arrow_c_stream__")? {
+            Source::Column { stream: ArrayStream::open(data)?, rest: None }
+        } else {
+            Source::Objects(data.try_iter()?)
+        };
+        Ok(Self { py: data.py(), source, sessions_read: 0 })
+    }
+
+    /// Adds the next sessions to `sessions`, and tells whether more may follow.
+    /// After an error, the sessions before the bad one have been added.
+    pub fn read_chunk(&mut self, sessions: &mut Sessions) -> PyResult<bool> {
+        self.py.check_signals()?;
+        let read = &mut self.sessions_read;
+        match &mut self.source {
+            Source::Objects(objects) => read_objects(objects, sessions, read),
+            Source::Column { stream, rest } => {
+                let Some(column) = rest.take().map(Ok).or_else(|| stream.next()).transpose()?
+                else {
+                    return Ok(false);
+                };
+                let rows = column.len().min(ARROW_ROWS);
+                *rest = (rows < column.len()).then(|| column.slice(rows, column.len() - rows));
+                let chunk = column.slice(0, rows);
+                work::run(self.py, |_| append_lists(sessions, &chunk, *read))?;
+                *read += rows;
+                Ok(true)
+            }
+        }
+    }
+}
+
+fn read_objects(
+    objects: &mut Bound<'_, PyIterator>,
+    sessions: &mut Sessions,
+    read: &mut usize,
+) -> PyResult<bool> {
+    let mut size = 0;
+    while size < CHUNK {
+        let Some(session) = objects.next() else { return Ok(false) };
+        let place = |error: Error| error.prefixed(format_args!("session {read}"));
+        for_each_page(&session?, place, |page| {
+            let page = sessions.pages.intern(&page)?;
+            sessions.push_click(page);
+            size += 1;
+            Ok(())
+        })?;
+        sessions.end_session(None)?;
+        size += 1;
+        *read += 1;
+    }
+    Ok(true)
+}

@@ -1,0 +1,5 @@
+//! FLWAP: frequent patterns, which may skip pages.
+
+mod embed;
+
+pub use embed::supporters;
