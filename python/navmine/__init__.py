@@ -2,6 +2,7 @@
 
 from navmine._core import __version__
 from navmine.account import Report
+from navmine.checking import cross_check
 from navmine.errors import DataError, LimitError, NavmineError, SnapshotError
 from navmine.sessions import Sessions
 
@@ -13,4 +14,5 @@ __all__ = [
     "Sessions",
     "SnapshotError",
     "__version__",
+    "cross_check",
 ]
