@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: build format lint test
+.PHONY: bench build format lint test
 
 $(VENV)/.dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -31,3 +31,9 @@ lint: build
 test: lint
 	cargo test --quiet
 	$(BIN)/pytest --quiet
+
+# DATA is a folder of real sets; JOBS picks some jobs. SPMF needs Java.
+bench: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --group bench
+	$(BIN)/maturin develop --quiet --release
+	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(JOBS)

@@ -32,9 +32,10 @@ class History:
             self._count(len(self.counted), session)
             return
         if self.held:
-            (held_time, held_session), self.held = self.held, None
+            held_time, held_session = self.held
+            self.held = None
             side = self._side(held_time)
-            agrees = abs(time - held_time) < self.leap or (side > 0 and time > held_time)
+            agrees = -self.leap < time - held_time < self.leap or (side > 0 and time > held_time)
             if self._side(time) != side or not agrees:
                 self.late += 1
             elif side > 0:

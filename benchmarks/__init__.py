@@ -1,0 +1,1 @@
+"""navmine beside its peers, and the papers' experiments. See `python -m benchmarks --help`."""
