@@ -12,6 +12,7 @@ pub mod limits;
 pub mod output;
 pub mod pages;
 pub mod query;
+pub mod read;
 pub mod sessions;
 pub mod wap;
 

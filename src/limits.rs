@@ -6,6 +6,15 @@ pub const MAX_CLICKS: usize = 1_000_000_000;
 /// Bytes in all the distinct page names of one data set.
 pub const MAX_NAME_BYTES: usize = 4_000_000_000;
 
+/// Bytes in one line of a file, or in one row of a table.
+pub const MAX_LINE_BYTES: usize = 64_000_000;
+
+/// Objects and lists within each other in a line of JSON.
+pub const MAX_JSON_DEPTH: usize = 64;
+
+/// Columns of a table that are looked at.
+pub const MAX_COLUMNS: usize = 10_000;
+
 /// Pages in all the rows of one answer.
 pub const MAX_ANSWER_PAGES: usize = 1_000_000_000;
 

@@ -137,8 +137,9 @@ impl Pages {
         self.index.find(hash(&self.hasher, key), |&id| self.key(id) == key).copied()
     }
 
+    /// Interns the page whose [`Pages::key`] this is.
     #[inline]
-    fn intern_key(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
+    pub fn intern_key(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
         match self.find_key(kind, key) {
             Some(id) => Ok(id),
             None => self.insert(kind, key),

@@ -38,6 +38,17 @@ impl Sessions {
         Self { pages, clicks: Vec::new(), offsets: vec![0], spans: Vec::new() }
     }
 
+    /// Session `i` is `clicks[offsets[i]..offsets[i + 1]]`. There is a span for each, or none.
+    pub fn from_parts(
+        pages: Pages,
+        clicks: Vec<PageId>,
+        offsets: Vec<u32>,
+        spans: Vec<Span>,
+    ) -> Self {
+        debug_assert_eq!(offsets.last(), Some(&(clicks.len() as u32)));
+        Self { pages, clicks, offsets, spans }
+    }
+
     /// Adds a click to the session that [`Sessions::end_session`] will finish.
     #[inline]
     pub fn push_click(&mut self, page: PageId) {

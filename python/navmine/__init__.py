@@ -4,6 +4,8 @@ from navmine._core import __version__
 from navmine.account import Report
 from navmine.checking import cross_check
 from navmine.errors import DataError, LimitError, NavmineError, SnapshotError
+from navmine.reading import read
+from navmine.sessionizer import Sessionizer
 from navmine.sessions import Sessions
 
 __all__ = [
@@ -11,8 +13,10 @@ __all__ = [
     "LimitError",
     "NavmineError",
     "Report",
+    "Sessionizer",
     "Sessions",
     "SnapshotError",
     "__version__",
     "cross_check",
+    "read",
 ]

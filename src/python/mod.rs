@@ -5,6 +5,8 @@ mod errors;
 mod input;
 mod output;
 mod pages;
+mod read;
+mod sessionizer;
 mod sessions;
 mod work;
 
@@ -13,6 +15,9 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<read::PyReader>()?;
+    module.add_class::<read::PyRules>()?;
+    module.add_class::<sessionizer::PySessionizer>()?;
     module.add_class::<sessions::PySessions>()?;
     Ok(())
 }

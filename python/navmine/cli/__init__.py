@@ -8,6 +8,7 @@ from navmine import __version__
 from navmine.cli.failures import ReportingGroup
 
 COMMANDS = [
+    "sessions",
     "generate",
 ]
 

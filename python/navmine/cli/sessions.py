@@ -1,0 +1,48 @@
+"""`navmine sessions`: the sessions that were read."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import click
+
+from navmine.cli.output import open_output, output_option
+from navmine.cli.reading import read_sessions, reading_options
+from navmine.sessions import Sessions
+from navmine.text import counted, printable
+
+_LINES_PER_WRITE = 4096
+
+
+@click.command("sessions")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--to",
+    type=click.Choice(["table", "jsonl", "csv", "spmf"]),
+    default="table",
+    show_default=True,
+    help="Output format.",
+)
+@output_option
+@reading_options
+def command(files: tuple[str, ...], to: str, output: str | None, **options: Any) -> None:
+    """List the sessions that were read.
+
+    FILE is an access log, an event table or a file of sessions, compressed or not; - is stdin.
+    """
+    with open_output(output, inputs=files) as file:
+        sessions = read_sessions(files, **options)
+        if to != "table":
+            sessions.write(file, to)
+            return
+        lines = _table_lines(sessions)
+        while text := "".join(islice(lines, _LINES_PER_WRITE)):
+            file.write(text.encode())
+
+
+def _table_lines(sessions: Sessions) -> Iterator[str]:
+    yield f"{counted(len(sessions), 'session')}, {counted(sessions.clicks, 'click')}\n"
+    names = {page: printable(str(page)) for page in sessions.pages}
+    width = len(str(len(sessions)))
+    for number, pages in enumerate(sessions, start=1):
+        yield f"{number:>{width}}  {' → '.join([names[page] for page in pages])}\n"

@@ -1,0 +1,65 @@
+//! Page views that are not yet in sessions.
+
+use serde::{Deserialize, Serialize};
+
+use super::account::Account;
+use super::times::{Decimal, Evidence};
+use crate::pages::{PageId, Pages};
+use crate::sessions::Time;
+
+/// A hash that stands for a visitor or a session, the same in every process. Zero is nobody.
+pub type Key = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Click {
+    pub visitor: Key,
+    /// Covers the visitor too, since two may use the same session id.
+    pub session: Key,
+    /// Zero where the input has no times.
+    pub time: Time,
+    pub page: PageId,
+}
+
+impl Click {
+    /// What the clicks of a session have in common.
+    #[inline]
+    pub fn key(&self) -> Key {
+        if self.session == 0 { self.visitor } else { self.session }
+    }
+}
+
+/// Whether all clicks come from one address, as they do behind a proxy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Addresses {
+    #[default]
+    None,
+    One(Key),
+    Many,
+}
+
+impl Addresses {
+    #[inline]
+    pub fn add(&mut self, other: Addresses) {
+        *self = match (*self, other) {
+            (Self::None, only) | (only, Self::None) => only,
+            (mine, _) if mine == other => mine,
+            _ => Self::Many,
+        };
+    }
+}
+
+/// The page views among some consecutive rows, in their order.
+#[derive(Debug, Default)]
+pub struct Clicks {
+    pub clicks: Vec<Click>,
+    /// Text pages still have their sites: see [`super::sites`]. Some may have no click.
+    pub pages: Pages,
+    /// One for each click, if a column gives the order.
+    pub ranks: Vec<Decimal>,
+    /// Positions in `clicks`, each with the time that it has if the evidence favours the other.
+    pub other_times: Vec<(usize, Time)>,
+    pub evidence: Evidence,
+    pub has_times: bool,
+    pub addresses: Addresses,
+    pub account: Account,
+}
