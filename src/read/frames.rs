@@ -13,7 +13,7 @@ use super::escapes::Escapes;
 use super::formats::{Listed, Parsed};
 use super::names::{is_known, list_of_pages, normalised};
 use super::options::Options;
-use super::plan::{Columns, Plan};
+use super::plan::{Columns, Mark, Plan};
 use super::rules::Rules;
 use super::sifter::{Agents, Sifter};
 use crate::arrow::lists::{append_lists, is_list};
@@ -175,6 +175,20 @@ impl Column {
         outcome.map_err(|error| error.prefixed(format_args!("the column {:?}", self.name)))?;
         Ok(cells)
     }
+
+    /// A float holds only so many digits, so long ids that were loaded as floats have run together.
+    fn check_ids(&self, ids: &Cells) -> Result<()> {
+        let digits = match self.data_type {
+            DataType::Float32 => f32::DIGITS,
+            DataType::Float64 => f64::DIGITS,
+            _ => return Ok(()),
+        };
+        if (0..ids.len()).all(|row| ids.get(row).len() <= digits as usize + 1) {
+            return Ok(());
+        }
+        let why = "holds ids as floats, which have lost digits; load it as text";
+        Err(Error::Data(format!("the column {:?} {why}", self.name)))
+    }
 }
 
 /// Adds each row's value for a key. GA4 has a field for each type of value, and fills one.
@@ -230,7 +244,13 @@ impl Slice {
                 Ok(Parsed::Sessions(listed))
             }
             Content::Clicks(plan) => {
-                let read = |at: usize| Ok((at, columns[at].cells(&self.rows).map_err(named)?));
+                let read = |at: usize| {
+                    let cells = columns[at].cells(&self.rows).map_err(named)?;
+                    if plan.session == Some(at) || plan.visitor.contains(&Mark::Id(at)) {
+                        columns[at].check_ids(&cells).map_err(named)?;
+                    }
+                    Ok((at, cells))
+                };
                 let cells: Vec<_> = plan.used().into_iter().map(read).collect::<Result<_>>()?;
                 let place = |row| format!("{name}, row {}", self.first_row + row);
                 sift(&cells, plan, rules, agents, &place).map(Parsed::Clicks)

@@ -119,8 +119,8 @@ impl<'a> Sifter<'a> {
         if page.is_probe && agent.key == 0 {
             return Err(Reason::Asset.into());
         }
-        let (visitor, addresses) = self.visitor(cells, agent);
-        let session = plan.session.map_or(0, |column| self.id(cells[column], visitor));
+        let (visitor, addresses) = self.visitor(cells, agent)?;
+        let session = plan.session.map_or(Ok(0), |column| self.id(cells[column], visitor))?;
         if visitor == 0 && session == 0 {
             return Err(Reason::NoVisitor.into());
         }
@@ -294,11 +294,11 @@ impl<'a> Sifter<'a> {
     }
 
     #[inline]
-    fn visitor(&self, cells: &[&[u8]], agent: Agent) -> (Key, Addresses) {
+    fn visitor(&self, cells: &[&[u8]], agent: Agent) -> Result<(Key, Addresses), Fault> {
         let (mut key, mut addresses): (Key, _) = (0, Addresses::None);
         for mark in &self.plan.visitor {
             let part = match *mark {
-                Mark::Id(column) => self.id(cells[column], 0),
+                Mark::Id(column) => self.id(cells[column], 0)?,
                 Mark::Client => {
                     let client = self.client(cells);
                     addresses = if client == 0 { Addresses::None } else { Addresses::One(client) };
@@ -310,7 +310,7 @@ impl<'a> Sifter<'a> {
             };
             key = key.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29) ^ part;
         }
-        (key, addresses)
+        Ok((key, addresses))
     }
 
     #[inline]
@@ -325,8 +325,15 @@ impl<'a> Sifter<'a> {
     }
 
     #[inline]
-    fn id(&self, cell: &[u8], seed: Key) -> Key {
-        if is_missing(cell) { 0 } else { xxh3_64_with_seed(&self.plan.escapes.undo(cell), seed) }
+    fn id(&self, cell: &[u8], seed: Key) -> Result<Key, Fault> {
+        match cell {
+            _ if is_missing(cell) => Ok(0),
+            // Many long ids come out of a spreadsheet as the one `1.23457E+18`.
+            [b'1'..=b'9', b'.' | b',', .., b'E', b'+', b'1'..=b'9', _] if cell.len() <= 11 => {
+                Err(unreadable(cell, "is an id that a spreadsheet has rounded; export it as text"))
+            }
+            _ => Ok(xxh3_64_with_seed(&self.plan.escapes.undo(cell), seed)),
+        }
     }
 }
 

@@ -79,13 +79,14 @@ def feed(reader: _core.Reader, inputs: Iterable[Any]) -> None:
         for item in group:
             if _is_frame(item):
                 reader.read_frame("the frame", _as_arrow(item, reader))
-            elif not isinstance(item, Path):
-                _feed_stream(reader, item)
-            elif item.is_file():
-                _feed_parquet(reader, str(item), item)
+            elif isinstance(item, Path):
+                with item.open("rb") as file:
+                    if item.is_file():
+                        _feed_parquet(reader, str(item), file, item)
+                    else:
+                        _feed_stream(reader, file)
             else:
-                with item.open("rb") as pipe:
-                    _feed_stream(reader, pipe)
+                _feed_stream(reader, item)
 
 
 def _is_text_file(item: object) -> bool:
@@ -116,13 +117,22 @@ def _chunks(file: IO[bytes], name: str) -> Iterator[bytes]:
         raise DataError(f"{name}: the archive is cut off") from error
 
 
-def _feed_parquet(reader: _core.Reader, name: str, file: Path | IO[bytes]) -> None:
+def _feed_parquet(
+    reader: _core.Reader, name: str, file: IO[bytes], path: Path | None = None
+) -> None:
     from arro3.io import read_parquet
 
+    # arro3 panics at a footer that it cannot read, so the usual cause is looked for first.
+    damaged = DataError(f"{name}: the Parquet file is damaged or cut off")
+    file.seek(-4, os.SEEK_END)
+    if file.read() != _PARQUET_MARK[:4]:
+        raise damaged
     try:
-        batches = read_parquet(file, batch_size=_PARQUET_BATCH_ROWS)
-    except Exception as error:  # arro3 raises nothing narrower
-        raise DataError(f"{name}: the Parquet file is damaged or cut off ({error})") from error
+        batches = read_parquet(path or file, batch_size=_PARQUET_BATCH_ROWS)
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        raise damaged from error
     reader.read_frame(name, batches)
 
 

@@ -168,7 +168,7 @@ impl<'a> Start<'a> {
             [b'P', b'A', b'R', b'1', 0x15, ..] => {
                 "Parquet cannot be read from an archive or as a stream"
             }
-            _ if self.most(|row| row.contains(&0)) => {
+            _ if self.most(|row| row[..row.len() - 1].contains(&0)) => {
                 "this is not UTF-8 text; if it is text, say what kind with encoding=, such as \"utf-16le\""
             }
             _ => return Ok(()),

@@ -85,8 +85,8 @@ impl<'a> Scanner<'a> {
                 self.value(child, depth + 1, wanted)?;
             }
             match self.next()? {
-                b',' => {}
-                b'}' => return Some(()),
+                b',' if self.expect(b'}').is_none() => {}
+                b',' | b'}' => return Some(()),
                 _ => return None,
             }
         }

@@ -39,8 +39,8 @@ impl Template {
         }
         let names: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
         let columns = Columns { names: &names, sample: None, escapes: Escapes::Backslash };
-        let mut plan =
-            Plan::new(&columns, options).map_err(|error| error.prefixed("in log_format="))?;
+        let mut plan = Plan::new(&columns, options)
+            .map_err(|error| Error::Argument(format!("in log_format=, {error}")))?;
         plan.is_log = true;
         // Only where the month is a number can its place be in doubt.
         let pattern = plan.time.map(|column| &fields[column].shape);

@@ -15,10 +15,13 @@ const WORDS: &[&str] = &[
     // Words that no browser uses of itself. `bot` alone would take in CUBOT phones.
     "crawl", "spider", "scraper", "scanner", "fetcher", "robot", "monitor", "uptime", "favicon",
     "preview", "validator", "headless", "subscriber", "rss", "http://", "https://", "bot/", "bot;",
+    "linkcheck", "thumbnails", ") daum ", "stratagems kumo", "reeder/", "netnewswire",
     // Health checks.
     "kube-probe", "healthcheck", "health check", "health-check", "googlehc", "envoy/hc",
     "prometheus/", "blackbox exporter", "check_http", "internal dummy connection",
     "edge health probe", "load balancer agent",
+    // Browsers that never were, as which a well-known security scanner and its like pose.
+    "msie 9.0; windows nt 6.1; wow64; trident/6.0", "windows nt 9.0",
 ];
 
 /// Programs and libraries, whose agents start with their names.
