@@ -1,5 +1,6 @@
 //! The rows that a miner found, held as a prefix tree so that long rows cost no more than short ones.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -191,4 +192,39 @@ pub fn spell(prefixes: &[Prefix], mut prefix: u32, pages: &mut Vec<PageId>) {
         prefix = parent;
     }
     pages.reverse();
+}
+
+/// The children of each prefix, in the order of the prefixes.
+pub struct Children {
+    /// Those of the empty prefix come first, then those of prefix 0, and so on.
+    pub ids: Vec<u32>,
+    offsets: Vec<u32>,
+}
+
+impl Children {
+    pub fn new(prefixes: &[Prefix]) -> Self {
+        // Each group's start lies one further on until the group is filled.
+        let mut offsets = vec![0; prefixes.len() + 2];
+        let group = |prefix: &Prefix| prefix.parent.wrapping_add(1) as usize;
+        prefixes.iter().for_each(|prefix| offsets[group(prefix) + 1] += 1);
+        offsets.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let mut ids = vec![0; prefixes.len()];
+        for (id, prefix) in (0..).zip(prefixes) {
+            let place = &mut offsets[group(prefix) + 1];
+            ids[*place as usize] = id;
+            *place += 1;
+        }
+        Self { ids, offsets }
+    }
+
+    /// Where in `ids` the children of a prefix, or of [`NO_PARENT`], lie.
+    #[inline]
+    pub fn range(&self, parent: u32) -> Range<usize> {
+        let group = parent.wrapping_add(1) as usize;
+        self.offsets[group] as usize..self.offsets[group + 1] as usize
+    }
+
+    pub fn of(&self, parent: u32) -> &[u32] {
+        &self.ids[self.range(parent)]
+    }
 }

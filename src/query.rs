@@ -60,6 +60,11 @@ impl Shape {
         [self.start, self.end, self.through].into_iter().flatten()
     }
 
+    pub fn map(self, rename: impl Fn(PageId) -> PageId) -> Self {
+        let [start, end, through] = [self.start, self.end, self.through].map(|a| a.map(&rename));
+        Self { start, end, through, ..self }
+    }
+
     /// Whether the search may step to `page` from a prefix of `length` pages.
     #[inline]
     pub fn allows_step(&self, length: usize, page: PageId) -> bool {

@@ -1,5 +1,6 @@
 //! The extension module `navmine._core`.
 
+mod answer;
 mod arrow;
 mod errors;
 mod input;
@@ -7,7 +8,9 @@ mod output;
 mod pages;
 mod read;
 mod sessionizer;
+mod query;
 mod sessions;
+mod wap;
 mod work;
 
 use pyo3::prelude::*;
@@ -19,5 +22,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<read::PyRules>()?;
     module.add_class::<sessionizer::PySessionizer>()?;
     module.add_class::<sessions::PySessions>()?;
+    module.add_class::<answer::PyAnswer>()?;
+    module.add_class::<wap::PyWapTree>()?;
+    module.add_function(wrap_pyfunction!(wap::frequent_patterns, module)?)?;
     Ok(())
 }

@@ -1,5 +1,29 @@
 //! FLWAP: frequent patterns, which may skip pages.
+//!
+//! Tang, Turkia and Gallivan, "Mining Web Access Patterns with First-Occurrence Linked WAP-Trees".
+//!
+//! Patterns grow a page at a time ([`search`]). What is left of the sessions after a pattern is its
+//! *projection*, which a [`space::Space`] counts and narrows: the WAP-[`tree`] in general,
+//! [`bitsets`] once few pages are left, and [`gapped`] under a gap limit.
 
+mod bag;
+mod bitsets;
+mod closure;
 mod embed;
+mod found;
+mod gapped;
+mod mine;
+mod recount;
+mod search;
+mod space;
+mod subsumed;
+mod tally;
+mod top;
+mod tree;
+mod whole;
 
 pub use embed::supporters;
+pub use mine::frequent_patterns;
+pub use recount::recount_prefixes;
+pub use space::Rebuild;
+pub use whole::WapTree;

@@ -1,0 +1,220 @@
+//! From sessions and a question to an answer.
+
+use super::bag::{Bag, Branch, Branches, Code, HOLE, Recoding};
+use super::closure::Closure;
+use super::found::{Found, Listing};
+use super::gapped::Gapped;
+use super::search::{Held, Search};
+use super::space::{Narrowed, Rebuild};
+use super::subsumed;
+use super::top::{Bar, next_floor};
+use super::tree::Plan;
+use crate::answer::{Answer, Scale, Supports};
+use crate::cancel::Cancel;
+use crate::error::Result;
+use crate::pages::{PageId, Pages};
+use crate::query::{Kind, Query, Shape};
+use crate::sessions::Sessions;
+
+/// A top-k search first tries the threshold that leaves this many pages, where a search is cheap.
+const FIRST_PAGES: usize = 32;
+
+/// With `end` or `through`, sessions that lack the page are never looked at, so only the rows have
+/// their true supports: [`super::recount_prefixes`] finds those of the shorter prefixes.
+pub fn frequent_patterns(
+    sessions: &Sessions,
+    query: &Query,
+    rebuild: Rebuild,
+    cancel: &Cancel,
+) -> Result<Answer> {
+    mine(sessions, &sessions.pages, sessions.len(), query, rebuild, cancel)
+}
+
+/// Mines `source`, whose steps are ids of `pages` and which stands for `total` sessions.
+pub fn mine(
+    source: &impl Branches,
+    pages: &Pages,
+    total: usize,
+    query: &Query,
+    rebuild: Rebuild,
+    cancel: &Cancel,
+) -> Result<Answer> {
+    let empty = Answer::empty(total as f64, Scale::Count);
+    let Some(shape) = query.shape.resolve(pages) else { return Ok(empty) };
+    let source = Trimmed { source, shape };
+    let supports = page_supports(&source, pages.len(), cancel)?;
+    let miner = Miner { source, pages, supports, query, rebuild, cancel };
+    let found = match query.rows_wanted() {
+        Some(k) if query.kind != Kind::Maximal => miner.best(k)?,
+        _ => miner.all()?,
+    };
+    let Some((mut listing, page_ids)) = found else { return Ok(empty) };
+    let rows = listing.ranked_rows();
+    for prefix in &mut listing.prefixes {
+        prefix.page = page_ids[prefix.page as usize];
+    }
+    empty.with_rows(pages, listing.prefixes, Supports::Exact(listing.supports), rows)?.top(query)
+}
+
+/// Sessions cut down to where a row can lie.
+struct Trimmed<'a, B> {
+    source: &'a B,
+    shape: Shape,
+}
+
+impl<B: Branches> Branches for Trimmed<'_, B> {
+    fn len(&self) -> usize {
+        self.source.len()
+    }
+
+    #[inline]
+    fn branch(&self, index: usize) -> Branch<'_> {
+        let branch = self.source.branch(index);
+        Branch { steps: self.shape.trim(branch.steps).unwrap_or_default(), ..branch }
+    }
+}
+
+fn page_supports(source: &impl Branches, pages: usize, cancel: &Cancel) -> Result<Vec<u32>> {
+    let parts = source.in_parts(|range| {
+        let mut cells = vec![[0; 2]; pages];
+        for index in range {
+            cancel.check()?;
+            let (branch, stamp) = (source.branch(index), index as u32 + 1);
+            for &page in branch.steps {
+                let [support, counted_in] = &mut cells[page as usize];
+                *support += branch.weight * u32::from(*counted_in != stamp);
+                *counted_in = stamp;
+            }
+        }
+        Ok(cells)
+    })?;
+    Ok((0..pages).map(|page| parts.iter().map(|cells| cells[page][0]).sum()).collect())
+}
+
+/// Rows whose pages are codes, and the page for each code.
+type Coded = Option<(Listing, Vec<PageId>)>;
+
+struct Miner<'a, B> {
+    source: Trimmed<'a, B>,
+    pages: &'a Pages,
+    /// By page.
+    supports: Vec<u32>,
+    query: &'a Query,
+    rebuild: Rebuild,
+    cancel: &'a Cancel,
+}
+
+/// The sessions, cut down to the pages that reach some threshold.
+struct Ground {
+    /// By code.
+    page_ids: Vec<PageId>,
+    shape: Shape,
+    layout: Layout,
+    closure: Option<Closure>,
+}
+
+enum Layout {
+    Free(Narrowed),
+    Gapped(Bag, usize),
+}
+
+impl<B: Branches> Miner<'_, B> {
+    fn all(&self) -> Result<Coded> {
+        let floor = self.query.min_support;
+        let Some(ground) = self.ground(floor)? else { return Ok(None) };
+        let mut listing = self.search(&ground, &Bar::fixed(floor))?.into_listing();
+        drop(ground.layout);
+        subsumed::sift(&mut listing, self.query, self.cancel)?;
+        Ok(Some((listing, ground.page_ids)))
+    }
+
+    /// Lowers the threshold until there are `k` rows, which keeps each search close to its answer.
+    fn best(&self, k: usize) -> Result<Coded> {
+        let mut ranked = self.supports.clone();
+        ranked.sort_unstable_by(|a, b| b.cmp(a));
+        let support_of_page = |rank: usize| ranked.get(rank - 1).copied().unwrap_or(0);
+        let shape = self.source.shape;
+        let pages_are_rows =
+            self.query.kind == Kind::All && shape.min_length == 1 && shape.anchors().count() == 0;
+        let lowest = self.query.min_support.max(if pages_are_rows { support_of_page(k) } else { 0 });
+        let mut floor = support_of_page(k.min(FIRST_PAGES)).max(support_of_page(1) / 16);
+        let mut ground: Option<Ground> = None;
+        loop {
+            floor = floor.max(lowest);
+            let page_count = ranked.partition_point(|&support| support >= floor);
+            if ground.as_ref().is_none_or(|ground| ground.page_ids.len() < page_count) {
+                drop(ground);
+                ground = self.ground(floor)?;
+            }
+            let bar = Bar::rising(floor, k);
+            let found = ground.as_ref().map(|ground| self.search(ground, &bar)).transpose()?;
+            if bar.kth().is_none() && floor > lowest {
+                floor = next_floor(&bar.supports(), floor, k);
+                continue;
+            }
+            let Some((ground, mut found)) = ground.zip(found) else { return Ok(None) };
+            if let Some(kth) = bar.kth().filter(|_| bar.skipped_ties()) {
+                let bar = if self.query.ties { Bar::fixed(kth) } else { Bar::first_come(kth, k) };
+                drop(found);
+                found = self.search(&ground, &bar)?;
+            }
+            return Ok(Some((found.into_listing(), ground.page_ids)));
+        }
+    }
+
+    /// `None` if an anchor falls short of `floor`.
+    fn ground(&self, floor: u32) -> Result<Option<Ground>> {
+        let is_frequent = |&page: &PageId| self.supports[page as usize] >= floor;
+        let shape = self.source.shape;
+        if !shape.anchors().all(|page| is_frequent(&page)) {
+            return Ok(None);
+        }
+        let frequent = (0..self.pages.len() as PageId).filter(is_frequent);
+        let (page_ids, codes) = code_in_order(self.pages, frequent);
+        let shape = shape.map(|page| codes[page as usize]);
+        let recoding = Recoding { codes: &codes, keep_holes: self.query.max_gap.is_some() };
+        let bag = Bag::gather(&self.source, &recoding, page_ids.len(), self.cancel)?;
+
+        let is_closed = self.query.kind == Kind::Closed;
+        let closure = (is_closed && self.query.k.is_some())
+            .then(|| Closure::new(bag.clone(), shape, self.query.max_gap));
+        let layout = if let Some(max_gap) = self.query.max_gap {
+            Layout::Gapped(bag, max_gap)
+        } else {
+            let plan = Plan { rebuild: self.rebuild, signatures: is_closed && closure.is_none() };
+            let codes = (0..page_ids.len() as Code).collect();
+            Layout::Free(Narrowed::new(bag, codes, plan, self.cancel)?)
+        };
+        Ok(Some(Ground { page_ids, shape, layout, closure }))
+    }
+
+    fn search(&self, ground: &Ground, bar: &Bar) -> Result<Found> {
+        let search = Search {
+            query: self.query,
+            shape: ground.shape,
+            bar,
+            closure: ground.closure.as_ref(),
+            cancel: self.cancel,
+            held: Held::default(),
+        };
+        match &ground.layout {
+            Layout::Free(Narrowed::Tree(tree)) => search.run(tree),
+            Layout::Free(Narrowed::Bitsets(bitsets)) => search.run(bitsets),
+            &Layout::Gapped(ref bag, max_gap) => search.run(&Gapped { bag, max_gap }),
+        }
+    }
+}
+
+/// Numbers `chosen` in page order. Returns the page for each code, and the code for each page.
+pub fn code_in_order(
+    pages: &Pages,
+    chosen: impl Iterator<Item = PageId>,
+) -> (Vec<PageId>, Vec<Code>) {
+    let mut page_ids: Vec<PageId> = chosen.collect();
+    page_ids.sort_unstable_by_key(|&page| pages.key(page));
+    let mut codes = vec![HOLE; pages.len()];
+    for (code, &page) in (0..).zip(&page_ids) {
+        codes[page as usize] = code;
+    }
+    (page_ids, codes)
+}

@@ -1,0 +1,102 @@
+//! What the search needs from a representation of the sessions.
+
+use super::bag::Code;
+use super::bitsets::Bitsets;
+use super::tally::Tally;
+use super::tree::Tree;
+use crate::cancel::Cancel;
+use crate::error::Result;
+
+/// A page that is frequent in a projection.
+#[derive(Clone, Copy, Debug)]
+pub struct Child {
+    pub code: Code,
+    pub support: u32,
+}
+
+/// When a projection gets a tree of its own. The paper always builds one, and leaves it open
+/// whether that pays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rebuild {
+    Never,
+    Always,
+    /// When most first occurrences are of infrequent pages.
+    Adaptive,
+    /// As `Adaptive`, and bit sets instead of a tree once few pages are left.
+    Fastest,
+}
+
+/// A smaller space that holds just one projection.
+pub enum Narrowed {
+    Tree(Tree),
+    Bitsets(Bitsets),
+}
+
+/// A projection, and the pages that are frequent in it.
+#[derive(Default)]
+pub struct Frame<P> {
+    pub projection: P,
+    /// In page order.
+    pub children: Vec<Child>,
+}
+
+pub trait Space: Sync {
+    type Projection: Default + Send + Sync;
+
+    /// The projection of the empty pattern.
+    fn whole(&self) -> Self::Projection;
+
+    /// What the outermost space calls a page.
+    fn outer_code(&self, code: Code) -> Code;
+
+    /// Finds the pages with a support of at least `floor` in the frame's projection.
+    fn count(&self, frame: &mut Frame<Self::Projection>, floor: u32, tally: &mut Tally);
+
+    /// Gets a counted frame ready for [`Space::project`].
+    fn link(&self, _frame: &mut Frame<Self::Projection>, _tally: &mut Tally) {}
+
+    /// Finds the projection of the frame's child number `child`.
+    fn project(&self, parent: &Frame<Self::Projection>, child: usize, into: &mut Self::Projection);
+
+    /// Whether one page can be put before the child, at `code`, without changing its projection.
+    /// May miss one. No pattern that goes on from such a child is closed.
+    fn is_absorbed(&self, parent: &Self::Projection, code: Code, child: &Self::Projection) -> bool;
+
+    /// No pattern can go on for more pages than this.
+    fn reach(&self, projection: &Self::Projection) -> usize;
+
+    /// The sum of the tags of the projection's sessions.
+    fn signature(&self, projection: &Self::Projection) -> u32;
+
+    /// A smaller space for a counted frame, if building one pays.
+    fn narrow(
+        &self,
+        _frame: &Frame<Self::Projection>,
+        _tally: &mut Tally,
+        _cancel: &Cancel,
+    ) -> Result<Option<Narrowed>> {
+        Ok(None)
+    }
+}
+
+/// Whether some page lies near the end of every one of `gaps`.
+#[inline]
+pub fn share_a_page<'a, T>(gaps: impl Iterator<Item = &'a [T]> + Clone) -> bool
+where
+    T: Copy + PartialEq + Into<u32> + 'a,
+{
+    // Looking further back would make long sessions cubic, and seldom finds more.
+    const NEAR: usize = 32;
+    let mut gaps = gaps.map(|gap| &gap[gap.len().saturating_sub(NEAR)..]);
+    let bit = |&page: &T| 1_u64 << (page.into() % 64);
+    let mut common = u64::MAX;
+    for gap in gaps.clone() {
+        common &= gap.iter().fold(0, |bits, page| bits | bit(page));
+        if common == 0 {
+            return false;
+        }
+    }
+    let Some(first) = gaps.next() else { return false };
+    let mut likely = first.iter().rev().filter(|page| bit(page) & common != 0);
+    likely.any(|page| gaps.clone().all(|gap| gap.contains(page)))
+}

@@ -1,0 +1,110 @@
+//! The threshold of a top-k search, which rises as better rows are found.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Rows beyond `k` that may tie with the k-th before the search stops looking for more of them.
+const SPARE_TIES: usize = 10_000;
+
+pub struct Bar {
+    floor: AtomicU32,
+    best: Option<Mutex<Best>>,
+    allows_threads: bool,
+}
+
+struct Best {
+    k: usize,
+    supports: BinaryHeap<Reverse<u32>>,
+    /// Ties may be legion, and all for nothing if the bar then rises past them.
+    ties_left: usize,
+}
+
+impl Bar {
+    pub fn fixed(floor: u32) -> Self {
+        Self { floor: floor.into(), best: None, allows_threads: rayon::current_num_threads() > 1 }
+    }
+
+    /// Lets through the `k` best rows, and unless [`Bar::skipped_ties`], all that tie with them.
+    pub fn rising(floor: u32, k: usize) -> Self {
+        let best = Best { k, supports: BinaryHeap::new(), ties_left: k.saturating_add(SPARE_TIES) };
+        Self { best: Some(best.into()), ..Self::fixed(floor) }
+    }
+
+    /// Lets through the `k` best rows, where the first in page order wins a tie.
+    pub fn first_come(floor: u32, k: usize) -> Self {
+        let best = Best { k, supports: BinaryHeap::new(), ties_left: 0 };
+        Self { floor: floor.into(), best: Some(best.into()), allows_threads: false }
+    }
+
+    #[inline]
+    pub fn floor(&self) -> u32 {
+        self.floor.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn allows_threads(&self) -> bool {
+        self.allows_threads
+    }
+
+    #[inline]
+    pub fn offer(&self, support: u32) {
+        if let Some(mut best) = self.best() {
+            self.floor.fetch_max(best.add(support), Relaxed);
+        }
+    }
+
+    /// The support of the k-th row, if there were that many.
+    pub fn kth(&self) -> Option<u32> {
+        self.best()?.kth()
+    }
+
+    pub fn skipped_ties(&self) -> bool {
+        self.kth().is_some_and(|kth| self.floor() > kth)
+    }
+
+    /// The supports of the best rows, highest first.
+    pub fn supports(&self) -> Vec<u32> {
+        let sorted = self.best().map(|best| best.supports.clone().into_sorted_vec());
+        sorted.into_iter().flatten().map(|support| support.0).collect()
+    }
+
+    #[inline]
+    fn best(&self) -> Option<MutexGuard<'_, Best>> {
+        Some(self.best.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Best {
+    fn kth(&self) -> Option<u32> {
+        self.supports.peek().filter(|_| self.supports.len() == self.k).map(|support| support.0)
+    }
+
+    /// Returns the least support that is still of interest.
+    fn add(&mut self, support: u32) -> u32 {
+        if self.kth() == Some(support) {
+            self.ties_left = self.ties_left.saturating_sub(1);
+        }
+        self.supports.push(Reverse(support));
+        if self.supports.len() > self.k {
+            self.supports.pop();
+        }
+        self.kth().map_or(0, |kth| kth + u32::from(self.ties_left == 0))
+    }
+}
+
+/// The threshold at which there should be somewhat over `k` rows, given the `supports` of all rows
+/// down to `floor`. Their number grows about as a power of the threshold.
+pub fn next_floor(supports: &[u32], floor: u32, k: usize) -> u32 {
+    const MARGIN: f64 = 1.3;
+    const STEEPEST_DROP: f64 = 0.125;
+    let drop = match supports.get(supports.len() / 4) {
+        Some(&quarter) if supports.len() >= 8 => {
+            let quadruplings = (MARGIN * k as f64 / supports.len() as f64).log(4.0);
+            (f64::from(floor) / f64::from(quarter)).powf(quadruplings)
+        }
+        _ => 0.25,
+    };
+    ((f64::from(floor) * drop.clamp(STEEPEST_DROP, 0.9)) as u32).min(floor - 1)
+}
