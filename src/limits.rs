@@ -19,7 +19,7 @@ pub const MAX_COLUMNS: usize = 10_000;
 pub const MAX_ANSWER_PAGES: usize = 1_000_000_000;
 
 /// Candidates that a search may hold, however low `max_patterns` is.
-pub const MIN_CANDIDATES: usize = 1_000_000;
+pub const MIN_CANDIDATES: usize = 10_000_000;
 
 /// Nodes in a forest under the paper's maintenance, which sets no bound of its own.
 pub const MAX_PAPER_NODES: usize = 100_000_000;

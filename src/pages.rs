@@ -20,6 +20,17 @@ pub enum PageKind {
     Int,
 }
 
+impl PageKind {
+    /// Makes this the kind of a data set, unless that has another.
+    #[inline]
+    pub fn join(self, data_set: &mut Option<PageKind>) -> Result<()> {
+        if *data_set.get_or_insert(self) != self {
+            return Err(Error::Type("pages must be all str or all int, not a mix".into()));
+        }
+        Ok(())
+    }
+}
+
 /// A page as the user knows it. Pages of one kind order as they do in Python.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Page<'a> {
@@ -116,6 +127,26 @@ impl Pages {
         }
     }
 
+    /// Finds the page that `other` calls `id`.
+    #[inline]
+    pub fn find_from(&self, other: &Pages, id: PageId) -> Option<PageId> {
+        self.find_key(other.kind?, other.key(id))
+    }
+
+    /// The bytes in all keys.
+    #[inline]
+    pub fn name_bytes(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Forgets all pages, but keeps the room for them.
+    pub fn clear(&mut self) {
+        self.kind = None;
+        self.keys.clear();
+        self.offsets.truncate(1);
+        self.index.clear();
+    }
+
     pub fn get(&self, id: PageId) -> Page<'_> {
         let key = self.key(id);
         match (self.kind, <[u8; 8]>::try_from(key)) {
@@ -147,9 +178,7 @@ impl Pages {
     }
 
     fn insert(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
-        if *self.kind.get_or_insert(kind) != kind {
-            return Err(Error::Type("pages must be all str or all int, not a mix".into()));
-        }
+        kind.join(&mut self.kind)?;
         if self.keys.len() + key.len() > MAX_NAME_BYTES {
             return Err(Error::Limit(format!(
                 "the distinct page names take more than {MAX_NAME_BYTES} bytes"

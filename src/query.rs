@@ -101,7 +101,9 @@ impl Query {
     /// Fails if a search holds too much. A small `max_patterns` is left to judge the answer alone,
     /// as the number of candidates is no business of the user's.
     pub fn check_candidates(&self, candidates: usize, pages: usize) -> Result<()> {
-        self.check(candidates > self.max_patterns.max(MIN_CANDIDATES), pages)
+        let all_are_rows = self.kind == Kind::All && self.k.is_none();
+        let least = if all_are_rows { 0 } else { MIN_CANDIDATES };
+        self.check(candidates > self.max_patterns.max(least), pages)
     }
 
     pub fn check_rows(&self, rows: usize, pages: usize) -> Result<()> {

@@ -123,7 +123,7 @@ impl Search<'_> {
         const MAX_LENGTH: usize = 16;
         length < MAX_LENGTH
             && self.bar.allows_threads()
-            && rayon::current_thread_has_pending_tasks() == Some(false)
+            && rayon_core::current_thread_has_pending_tasks() == Some(false)
     }
 
     #[inline]

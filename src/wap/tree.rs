@@ -127,7 +127,7 @@ impl Tree {
 
     /// What follows `roots` in each branch through them.
     pub fn branches_below(&self, roots: &[NodeId]) -> impl Iterator<Item = Branch<'_>> {
-        roots.iter().flat_map(|&root| {
+        roots.iter().flat_map(move |&root| {
             let depth = self.places[root as usize].depth as usize;
             self.branches_through(root).map(move |index| {
                 let branch = self.bag.branch(index);

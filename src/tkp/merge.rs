@@ -1,0 +1,79 @@
+//! Adds one bounded forest to another.
+
+use super::bounded::{Bounded, Feed};
+use super::summary::Scaled;
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::pages::PageId;
+
+impl Bounded {
+    /// A forest with this one's memory that has seen the sessions of both.
+    pub fn merged(&self, other: &Self, cancel: &Cancel) -> Result<Self> {
+        let refusal = if self.counting != other.counting {
+            Some("they differ in unit= or keep_backtracks=")
+        } else if self.forgetting != other.forgetting {
+            Some("they differ in window=, step= or half_life=")
+        } else {
+            self.counts_sessions().then_some("their sessions have no common order; forget by time")
+        };
+        if let Some(reason) = refusal {
+            return Err(Error::Argument(format!("these forests cannot be merged: {reason}")));
+        }
+        let mut merged = self.settled(cancel)?.into_owned();
+        let mut other = other.settled(cancel)?.into_owned();
+        if let Some(newest) = merged.newest.max(other.newest) {
+            merged.advance_to(newest);
+            other.advance_to(newest);
+        }
+        let feed = Feed::new(&other.pages);
+        let buffered = other.steps.values().flat_map(|step| step.buffer.batch(&[]).sessions());
+        if { buffered }.any(|session| merged.check_size(session, &feed).is_err()) {
+            other.fold(cancel)?;
+        }
+        for (&number, step) in &other.steps {
+            merged.steps.entry(number).or_default().total += step.total;
+        }
+        merged.sessions += other.sessions;
+        merged.late += other.late;
+        merged.take_summaries(&mut other, cancel)?;
+        merged.take_buffers(&other, cancel)?;
+        Ok(merged)
+    }
+
+    fn take_summaries(&mut self, other: &mut Self, cancel: &Cancel) -> Result<()> {
+        if other.steps.values().all(|step| step.summary.is_blank()) {
+            return Ok(());
+        }
+        self.fold(cancel)?;
+        let mut ids: Vec<Option<PageId>> = vec![None; other.pages.len()];
+        let mut nodes = self.nodes();
+        for (&number, step) in &mut other.steps {
+            for node in &mut step.summary.nodes {
+                let id = &mut ids[node.page as usize];
+                node.page = match *id {
+                    Some(id) => id,
+                    None => *id.insert(self.pages.intern_from(&other.pages, node.page)?),
+                };
+            }
+            let summary = Scaled { summary: &step.summary, scale: self.weight_of(step.folded_at) };
+            nodes -= self.steps[&number].summary.nodes.len();
+            nodes += self.fold_step(number, 0, Some(summary), nodes, cancel)?;
+        }
+        self.release_names()
+    }
+
+    /// Sessions that `other` has not folded stay whole, so that small forests merge exactly.
+    fn take_buffers(&mut self, other: &Self, cancel: &Cancel) -> Result<()> {
+        let mut feed = Feed::new(&other.pages);
+        for (&number, step) in &other.steps {
+            for (index, session) in step.buffer.batch(&[]).sessions().enumerate() {
+                cancel.check()?;
+                let moment = step.buffer.moments.get(index).copied();
+                let moment = moment.unwrap_or_else(|| self.forgetting.start_of(number));
+                let new = self.make_room(session, &mut feed, Some(cancel))?.unwrap_or_default();
+                self.store(session, moment, &mut feed, &new)?;
+            }
+        }
+        Ok(())
+    }
+}
