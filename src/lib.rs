@@ -14,6 +14,7 @@ pub mod pages;
 pub mod query;
 pub mod read;
 pub mod sessions;
+pub mod tkp;
 pub mod wap;
 
 #[cfg(feature = "python")]

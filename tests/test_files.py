@@ -2,7 +2,6 @@ import os
 import stat
 
 import pytest
-
 from navmine.files import replacing
 
 

@@ -4,7 +4,6 @@ from itertools import pairwise
 from statistics import mean
 
 import pytest
-
 from navmine import generate
 
 

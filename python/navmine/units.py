@@ -78,5 +78,11 @@ def parse_time(value: float | datetime) -> int:
     return round(max(-_LARGEST, min(float(value) * _SECOND, _LARGEST)))
 
 
+def epoch_seconds(value: float | datetime) -> float:
+    """As `parse_time`, but a number keeps all its digits."""
+    microseconds = parse_time(value)
+    return microseconds / _SECOND if isinstance(value, datetime) else float(value)
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, float | int | Real) and not isinstance(value, bool)

@@ -82,8 +82,11 @@ impl PyAnswer {
         let number = |value| to_number(py, value, answer.scale);
         let make = |row| {
             answer.pages_of(row, &mut pages);
-            let fields =
-                (objects.tuple(&pages)?, number(answer.support(row)), answer.error(row).map(number));
+            let fields = (
+                objects.tuple(&pages)?,
+                number(answer.support(row)),
+                answer.error(row).map(number),
+            );
             new_tuple.call1((row_type, fields))
         };
         (start..stop.min(answer.len())).map(make).collect()
@@ -121,7 +124,8 @@ impl PyAnswer {
     fn write(&self, file: &Bound<'_, PyAny>, to: &str) -> PyResult<()> {
         let format = output::format(to)?;
         let needs_confidences = format == Format::Csv;
-        let answer = if needs_confidences { self.with_confidences(file.py())? } else { &self.answer };
+        let answer =
+            if needs_confidences { self.with_confidences(file.py())? } else { &self.answer };
         output::write(&AnswerLines::new(answer, format), file)
     }
 

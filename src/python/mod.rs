@@ -3,13 +3,16 @@
 mod answer;
 mod arrow;
 mod errors;
+mod forest;
 mod input;
 mod output;
 mod pages;
+mod query;
 mod read;
 mod sessionizer;
-mod query;
 mod sessions;
+mod settings;
+mod tkp;
 mod wap;
 mod work;
 
@@ -18,6 +21,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("SNAPSHOT_MAGIC", crate::tkp::SNAPSHOT_MAGIC)?;
     module.add_class::<read::PyReader>()?;
     module.add_class::<read::PyRules>()?;
     module.add_class::<sessionizer::PySessionizer>()?;
@@ -25,5 +29,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<answer::PyAnswer>()?;
     module.add_class::<wap::PyWapTree>()?;
     module.add_function(wrap_pyfunction!(wap::frequent_patterns, module)?)?;
+    module.add_class::<forest::PyForest>()?;
+    module.add_function(wrap_pyfunction!(tkp::forward_paths, module)?)?;
+    module.add_function(wrap_pyfunction!(tkp::top_paths, module)?)?;
     Ok(())
 }

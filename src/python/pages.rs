@@ -88,6 +88,16 @@ fn iterate_session<'py>(session: &Bound<'py, PyAny>) -> Result<Bound<'py, PyIter
     })
 }
 
+/// Adds the pages of one session to `clicks`.
+#[inline]
+pub fn intern_session(
+    session: &Bound<'_, PyAny>,
+    pages: &mut Pages,
+    clicks: &mut Vec<PageId>,
+) -> PyResult<()> {
+    for_each_page(session, |error| error, |page| pages.intern(&page).map(|id| clicks.push(id)))
+}
+
 /// The ids of a row that the user spelled out, or `None` if one of its pages is unknown.
 pub fn find_all(row: &[Page], pages: &Pages) -> Option<Vec<PageId>> {
     row.iter().map(|page| pages.find(page)).collect()

@@ -1,9 +1,9 @@
 //! Runs long work on all cores, without the GIL, and stops it on Ctrl-C.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -37,11 +37,25 @@ pub fn run<T: Send>(py: Python<'_>, job: impl FnOnce(&Cancel) -> Result<T> + Sen
     })
 }
 
+/// Waits for a lock without the GIL, and stops waiting on Ctrl-C.
+///
+/// The pool's threads must not wait instead: one that holds a lock may pick up any other job.
+#[inline]
+pub fn lock<'a, T: Send>(py: Python<'_>, mutex: &'a Mutex<T>) -> PyResult<MutexGuard<'a, T>> {
+    loop {
+        let guard = mutex.try_lock().or_else(|| py.detach(|| mutex.try_lock_for(SIGNAL_INTERVAL)));
+        match guard {
+            Some(guard) => return Ok(guard),
+            None => py.check_signals()?,
+        }
+    }
+}
+
 /// A forked child has none of its parent's threads, so each process makes its own pool.
 /// Called with the GIL, so that no fork happens while the lock is held.
 fn pool() -> PyResult<&'static ThreadPool> {
     static POOL: Mutex<Option<(u32, &'static ThreadPool)>> = Mutex::new(None);
-    let mut current = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut current = POOL.lock();
     let process = std::process::id();
     if let Some((owner, pool)) = *current
         && owner == process

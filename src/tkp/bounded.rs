@@ -1,22 +1,22 @@
 //! The forest under the bounded maintenance: for each step of its window, a summary of what has been
 //! folded and a buffer of what has not.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, Load};
 use super::buffer::Buffer;
-use super::clock::{Axis, Forgetting, MAX_MOMENT};
+use super::clock::{Axis, Forgetting, Moment};
+use super::feed::Feed;
 use super::forward::{Counting, Walk};
 use super::query::Evidence;
 use super::summary::{Scaled, Summary};
+use super::wild::Held;
 use crate::answer::Scale;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::pages::{PageId, Pages};
-use crate::sessions::{Sessions, Time};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bounded {
@@ -28,7 +28,7 @@ pub struct Bounded {
     /// By their number on the clock. Without a window there is just step 0.
     pub steps: BTreeMap<i64, Step>,
     /// The highest moment so far.
-    pub newest: Option<i64>,
+    pub newest: Option<Moment>,
     /// The sessions that were ever counted, and those that were left out.
     pub sessions: u64,
     pub late: u64,
@@ -49,65 +49,8 @@ pub struct Step {
     pub total: f64,
     pub summary: Summary,
     /// The moment to whose weights the summary holds.
-    pub folded_at: i64,
+    pub folded_at: Moment,
     pub buffer: Buffer,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Held {
-    pub time: Time,
-    pub pages: Pages,
-    pub clicks: Vec<PageId>,
-}
-
-/// Sessions come with pages of their own. This remembers what a forest calls them.
-pub struct Feed<'a> {
-    pub pages: &'a Pages,
-    pub ids: Vec<PageId>,
-    /// The forest's `folds` for which `ids` hold.
-    folds: u64,
-}
-
-const UNKNOWN: PageId = PageId::MAX;
-
-impl<'a> Feed<'a> {
-    pub fn new(pages: &'a Pages) -> Self {
-        Self { pages, ids: vec![UNKNOWN; pages.len()], folds: 0 }
-    }
-
-    /// Looks up the pages of `session` in `known`, and lists those that are not there.
-    #[inline]
-    pub fn look_up(&mut self, session: &[PageId], known: &Pages, folds: u64) -> Vec<PageId> {
-        if std::mem::replace(&mut self.folds, folds) != folds {
-            self.ids.fill(UNKNOWN);
-        }
-        let mut new = Vec::new();
-        for &page in session {
-            if self.ids[page as usize] == UNKNOWN {
-                match known.find_from(self.pages, page) {
-                    Some(id) => self.ids[page as usize] = id,
-                    None => new.push(page),
-                }
-            }
-        }
-        if new.len() > 1 {
-            new.sort_unstable();
-            new.dedup();
-        }
-        new
-    }
-
-    #[inline]
-    pub fn introduce(&mut self, new: &[PageId], known: &mut Pages) -> Result<()> {
-        for &page in new {
-            self.ids[page as usize] = known.intern_from(self.pages, page)?;
-        }
-        Ok(())
-    }
-
-    fn name_bytes(&self, pages: &[PageId]) -> usize {
-        pages.iter().map(|&page| self.pages.key(page).len()).sum()
-    }
 }
 
 /// A fold takes a while, so a caller that cannot wait may be told to come back with a [`Cancel`].
@@ -140,77 +83,28 @@ impl Bounded {
     pub fn add(
         &mut self,
         session: &[PageId],
-        time: Option<Time>,
+        time: Option<Moment>,
         feed: &mut Feed,
         patience: Option<&Cancel>,
     ) -> Result<Added> {
         self.check_size(session, feed)?;
         let Some(leap) = self.forgetting.leap() else {
-            return self.count(session, self.sessions as i64, feed, patience);
+            return self.count(session, self.sessions as Moment, feed, patience);
         };
-        let missing = || Error::Argument("a forest that forgets by time needs each session's time".into());
-        let time = time.ok_or_else(missing)?.clamp(-MAX_MOMENT, MAX_MOMENT);
-        if self.judge_held(time, leap, patience)? == Added::NeedsFold {
-            return Ok(Added::NeedsFold);
-        }
-        let ahead = self.newest.map_or(0, |newest| time - newest);
-        if ahead >= leap || (-ahead >= leap && self.sessions == 1) {
-            let mut alone = Sessions::default();
-            for &page in session {
-                let page = alone.pages.intern_from(feed.pages, page)?;
-                alone.push_click(page);
-            }
-            alone.end_session(None)?;
-            self.held = Some(Held { time, clicks: alone.clicks().to_vec(), pages: alone.pages });
-            return Ok(Added::Yes);
-        }
-        self.count(session, time, feed, patience)
-    }
-
-    /// Counts or drops the held session, by whether the next one's time bears it out.
-    fn judge_held(&mut self, next: Time, leap: i64, patience: Option<&Cancel>) -> Result<Added> {
-        let Some(held) = &self.held else { return Ok(Added::Yes) };
-        if let Some(newest) = self.newest {
-            let is_near = (next - held.time).abs() < leap;
-            let leapt_ahead = held.time > newest && next - newest >= leap && (is_near || next > held.time);
-            let started_wild = held.time < newest && newest - next >= leap && is_near;
-            if started_wild {
-                self.steps.clear();
-                (self.newest, self.sessions, self.buffered) = (None, 0, (0, 0));
-                self.late += 1;
-            } else if !leapt_ahead {
-                self.held = None;
-                self.late += 1;
-            }
-        }
-        self.count_held(patience)
-    }
-
-    fn count_held(&mut self, patience: Option<&Cancel>) -> Result<Added> {
-        let Some(held) = self.held.take() else { return Ok(Added::Yes) };
-        let added = self.count(&held.clicks, held.time, &mut Feed::new(&held.pages), patience);
-        if !matches!(added, Ok(Added::Yes)) {
-            self.held = Some(held);
-        }
-        added
-    }
-
-    /// The forest as answers see it: with the held session counted, or else dropped.
-    pub fn settled(&self, cancel: &Cancel) -> Result<Cow<'_, Self>> {
-        let Some(held) = &self.held else { return Ok(Cow::Borrowed(self)) };
-        let mut settled = self.clone();
-        if self.newest.is_none_or(|newest| Forgetting::is_plausible(held.time - newest)) {
-            let _ = settled.count_held(Some(cancel))?;
-        } else {
-            settled.held = None;
-            settled.late += 1;
-        }
-        Ok(Cow::Owned(settled))
+        let missing =
+            || Error::Argument("this forest forgets by time, so it needs time= or times=".into());
+        self.count_or_hold(session, time.ok_or_else(missing)?, leap, feed, patience)
     }
 
     #[inline]
     pub fn check_size(&self, session: &[PageId], feed: &Feed) -> Result<()> {
-        let load = |names, name_bytes| Load { clicks: session.len(), sessions: 1, times: 0, names, name_bytes };
+        let load = |names, name_bytes| Load {
+            clicks: session.len(),
+            sessions: 1,
+            times: 0,
+            names,
+            name_bytes,
+        };
         if self.budget.takes(&load(feed.pages.len(), feed.pages.name_bytes())) {
             return Ok(());
         }
@@ -229,16 +123,25 @@ impl Bounded {
     }
 
     #[inline]
-    fn count(&mut self, session: &[PageId], moment: i64, feed: &mut Feed, patience: Option<&Cancel>) -> Result<Added> {
+    pub fn count(
+        &mut self,
+        session: &[PageId],
+        moment: Moment,
+        feed: &mut Feed,
+        patience: Option<&Cancel>,
+    ) -> Result<Added> {
         let newest = self.newest.map_or(moment, |newest| newest.max(moment));
-        if self.forgetting.step_of(moment) < self.forgetting.oldest_step(newest) {
+        let number = self.forgetting.step_of(moment);
+        if moment < newest && number < self.forgetting.first_step(self.forgetting.step_of(newest)) {
             self.late += 1;
             return Ok(Added::Yes);
         }
-        let Some(new) = self.make_room(session, feed, patience)? else { return Ok(Added::NeedsFold) };
+        let Some(new) = self.make_room(session, feed, patience)? else {
+            return Ok(Added::NeedsFold);
+        };
         self.advance_to(newest);
-        let units = self.store(session, moment, feed, &new)?;
-        let step = self.steps.entry(self.forgetting.step_of(moment)).or_default();
+        let units = self.store(session, (number, moment), feed, &new)?;
+        let step = self.steps.entry(number).or_default();
         step.total += units as f64 * self.forgetting.weight(newest - moment);
         self.sessions += 1;
         Ok(Added::Yes)
@@ -246,7 +149,12 @@ impl Bounded {
 
     /// Folds if `session` would overfill the buffers. Returns its pages that are new to the forest.
     #[inline]
-    pub fn make_room(&mut self, session: &[PageId], feed: &mut Feed, patience: Option<&Cancel>) -> Result<Option<Vec<PageId>>> {
+    pub fn make_room(
+        &mut self,
+        session: &[PageId],
+        feed: &mut Feed,
+        patience: Option<&Cancel>,
+    ) -> Result<Option<Vec<PageId>>> {
         let new = feed.look_up(session, &self.pages, self.folds);
         let mut load = self.load();
         load.clicks += session.len();
@@ -263,12 +171,18 @@ impl Bounded {
 
     /// Buffers a session for which there is room, and returns how many units it is.
     #[inline]
-    pub fn store(&mut self, session: &[PageId], moment: i64, feed: &mut Feed, new: &[PageId]) -> Result<usize> {
+    pub fn store(
+        &mut self,
+        session: &[PageId],
+        (step, moment): (i64, Moment),
+        feed: &mut Feed,
+        new: &[PageId],
+    ) -> Result<usize> {
         if session.is_empty() {
             return Ok(self.walk.units(session, 0, self.counting));
         }
         feed.introduce(new, &mut self.pages)?;
-        let buffer = &mut self.steps.entry(self.forgetting.step_of(moment)).or_default().buffer;
+        let buffer = &mut self.steps.entry(step).or_default().buffer;
         if self.forgetting.decays() {
             buffer.moments.push(moment);
         }
@@ -279,17 +193,19 @@ impl Bounded {
 
     /// Moves the clock on, so that totals decay and steps leave the window.
     #[inline]
-    pub fn advance_to(&mut self, newest: i64) {
+    pub fn advance_to(&mut self, newest: Moment) {
         let Some(before) = self.newest.replace(newest) else { return };
         if self.forgetting.decays() {
             let weight = self.forgetting.weight(newest - before);
             self.steps.values_mut().for_each(|step| step.total *= weight);
-        } else if self.forgetting.step_of(newest) > self.forgetting.step_of(before) {
+        } else if self.forgetting != Forgetting::Never {
+            let first = self.forgetting.first_step(self.forgetting.step_of(newest));
             while let Some(oldest) = self.steps.first_entry()
-                && *oldest.key() < self.forgetting.oldest_step(newest)
+                && *oldest.key() < first
             {
                 let buffer = oldest.remove().buffer;
-                self.buffered = (self.buffered.0 - buffer.clicks.len(), self.buffered.1 - buffer.len());
+                self.buffered =
+                    (self.buffered.0 - buffer.clicks.len(), self.buffered.1 - buffer.len());
             }
         }
     }
@@ -303,7 +219,13 @@ impl Bounded {
     pub fn load(&self) -> Load {
         let (clicks, sessions) = self.buffered;
         let times = if self.forgetting.decays() { sessions } else { 0 };
-        Load { clicks, sessions, times, names: self.pages.len(), name_bytes: self.pages.name_bytes() }
+        Load {
+            clicks,
+            sessions,
+            times,
+            names: self.pages.len(),
+            name_bytes: self.pages.name_bytes(),
+        }
     }
 
     pub fn nodes(&self) -> usize {
@@ -318,8 +240,8 @@ impl Bounded {
         if self.forgetting.decays() { Scale::Weight } else { Scale::Count }
     }
 
-    pub fn weight_of(&self, moment: i64) -> f64 {
-        self.forgetting.weight(self.newest.map_or(0, |newest| (newest - moment).max(0)))
+    pub fn weight_of(&self, moment: Moment) -> f64 {
+        self.forgetting.weight(self.newest.map_or(0.0, |newest| (newest - moment).max(0.0)))
     }
 
     pub fn scaled<'a>(&self, step: &'a Step) -> Scaled<'a> {
@@ -335,7 +257,10 @@ impl Bounded {
         let weights: Vec<Vec<f64>> = steps().map(|step| self.weights(&step.buffer)).collect();
         question(&Evidence {
             summaries: steps().map(|step| self.scaled(step)).collect(),
-            batches: steps().zip(&weights).map(|(step, weights)| step.buffer.batch(weights)).collect(),
+            batches: steps()
+                .zip(&weights)
+                .map(|(step, weights)| step.buffer.batch(weights))
+                .collect(),
             pages: &self.pages,
             counting: self.counting,
             scale: self.scale(),

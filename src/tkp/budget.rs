@@ -37,7 +37,10 @@ pub struct Load {
 
 impl Load {
     pub fn held(&self) -> usize {
-        self.entries() * ENTRY_HELD + self.times * TIME_HELD + self.names * NAME_HELD + self.name_bytes
+        self.entries() * ENTRY_HELD
+            + self.times * TIME_HELD
+            + self.names * NAME_HELD
+            + self.name_bytes
     }
 
     fn entries(&self) -> usize {

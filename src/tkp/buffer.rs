@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::clock::Moment;
 use super::trails::Batch;
 use crate::pages::PageId;
 
@@ -11,7 +12,7 @@ pub struct Buffer {
     /// Session `i` is `clicks[offsets[i]..offsets[i + 1]]`. None is empty.
     offsets: Vec<u32>,
     /// Under decay, each session's place on the clock.
-    pub moments: Vec<i64>,
+    pub moments: Vec<Moment>,
 }
 
 impl Default for Buffer {

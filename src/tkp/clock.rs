@@ -1,12 +1,13 @@
 //! How a forest forgets: sliding windows, exponential decay, and what to make of a wild time.
-//!
-//! A *moment* is a session's place on the clock: its time in microseconds, or its number.
 
 use serde::{Deserialize, Serialize};
 
-const DAY: i64 = 86_400_000_000;
-/// Moments and lengths are at most this large, so that sums of a few cannot overflow.
-pub const MAX_MOMENT: i64 = 1 << 61;
+/// A session's place on the clock: its time in epoch seconds, or its number.
+pub type Moment = f64;
+
+const DAY: Moment = 86_400.0;
+/// Ticks are at most this many, so that sums of a few cannot overflow.
+const MAX_TICKS: i64 = 1 << 61;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Axis {
@@ -14,12 +15,37 @@ pub enum Axis {
     Sessions,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Lengths are in whole *ticks*, microseconds or sessions, so that steps have exact borders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Forgetting {
     Never,
     /// Covers the step that holds the newest session, and those before it: `steps` in all.
-    Window { axis: Axis, step: i64, steps: i64 },
-    Decay { axis: Axis, half_life: f64 },
+    Window {
+        axis: Axis,
+        step: i64,
+        steps: i64,
+    },
+    Decay {
+        axis: Axis,
+        half_life: i64,
+    },
+}
+
+impl Axis {
+    #[inline]
+    fn ticks_per_moment(self) -> f64 {
+        if self == Self::Time { 1e6 } else { 1.0 }
+    }
+
+    #[inline]
+    fn ticks(self, moment: Moment) -> i64 {
+        ((moment * self.ticks_per_moment()).round_ties_even() as i64).clamp(-MAX_TICKS, MAX_TICKS)
+    }
+
+    #[inline]
+    fn moments(self, ticks: i64) -> Moment {
+        ticks as f64 / self.ticks_per_moment()
+    }
 }
 
 impl Forgetting {
@@ -39,56 +65,55 @@ impl Forgetting {
     }
 
     #[inline]
-    pub fn step_of(&self, moment: i64) -> i64 {
-        if let Self::Window { step, .. } = *self { moment.div_euclid(step) } else { 0 }
+    pub fn step_of(&self, moment: Moment) -> i64 {
+        let Self::Window { axis, step, .. } = *self else { return 0 };
+        axis.ticks(moment).div_euclid(step)
     }
 
-    pub fn start_of(&self, step_number: i64) -> i64 {
-        if let Self::Window { step, .. } = *self { step_number * step } else { 0 }
-    }
-
+    /// The first step of a window that ends with step `last`.
     #[inline]
-    pub fn oldest_step(&self, newest: i64) -> i64 {
-        self.step_of(newest) - (self.steps() - 1)
+    pub fn first_step(&self, last: i64) -> i64 {
+        last - (self.steps() - 1)
     }
 
     /// The moments that a window covers, the last excluded.
-    pub fn span(&self, newest: i64) -> Option<(i64, i64)> {
-        let Self::Window { axis, .. } = *self else { return None };
-        let start = self.start_of(self.oldest_step(newest));
-        let stop = self.start_of(self.step_of(newest) + 1);
-        Some(if axis == Axis::Time { (start, stop) } else { (start.max(0), newest + 1) })
+    pub fn span(&self, newest: Moment) -> Option<(Moment, Moment)> {
+        let Self::Window { axis, step, .. } = *self else { return None };
+        let last = self.step_of(newest);
+        let [start, stop] = [self.first_step(last), last + 1].map(|n| axis.moments(n * step));
+        Some(if axis == Axis::Time { (start, stop) } else { (start.max(0.0), newest + 1.0) })
     }
 
     #[inline]
-    pub fn weight(&self, age: i64) -> f64 {
-        if let Self::Decay { half_life, .. } = *self { (-age as f64 / half_life).exp2() } else { 1.0 }
+    pub fn weight(&self, age: Moment) -> f64 {
+        let Self::Decay { axis, half_life } = *self else { return 1.0 };
+        (-age / axis.moments(half_life)).exp2()
     }
 
     /// A time this far from the newest is not believed until the next session bears it out.
     #[inline]
-    pub fn leap(&self) -> Option<i64> {
-        let length = match *self {
+    pub fn leap(&self) -> Option<Moment> {
+        let ticks = match *self {
             Self::Window { axis: Axis::Time, step, steps } => step * steps,
-            Self::Decay { axis: Axis::Time, half_life } => half_life as i64,
+            Self::Decay { axis: Axis::Time, half_life } => half_life,
             _ => return None,
         };
-        Some(length.saturating_mul(10).max(DAY))
+        Some((10.0 * Axis::Time.moments(ticks)).max(DAY))
     }
 
     /// Whether answers count a time that is `ahead` of the newest while it is still in doubt.
     /// A quiet spell is likelier than a wrong clock, up to a point.
-    pub fn is_plausible(ahead: i64) -> bool {
-        (0..180 * DAY).contains(&ahead)
+    pub fn is_plausible(ahead: Moment) -> bool {
+        (0.0..180.0 * DAY).contains(&ahead)
     }
 
     pub fn is_sound(&self) -> bool {
         match *self {
             Self::Never => true,
             Self::Window { step, steps, .. } => {
-                step > 0 && steps > 0 && step.checked_mul(steps).is_some_and(|all| all <= MAX_MOMENT)
+                step > 0 && steps > 0 && step.checked_mul(steps).is_some_and(|all| all <= MAX_TICKS)
             }
-            Self::Decay { half_life, .. } => half_life > 0.0 && half_life.is_finite(),
+            Self::Decay { half_life, .. } => half_life > 0,
         }
     }
 }

@@ -34,7 +34,8 @@ impl Place {
     /// Drops the occurrences that lead to no closed path, and tells whether any are left.
     pub fn narrow_to_closed(&mut self, trails: &Trails) -> bool {
         if self.start == self.middle {
-            let needed = trails.needed_for_closed(self.ends().unwrap_or_default(), self.depth as usize);
+            let needed =
+                trails.needed_for_closed(self.ends().unwrap_or_default(), self.depth as usize);
             self.end = self.middle + needed as u32;
         }
         self.start < self.end
@@ -112,7 +113,15 @@ impl<'a> Expander<'a> {
                 cell.words = size;
                 size += words;
                 let (page, start, block) = (cell.page, cell.words, Rc::clone(&place.block));
-                children.push(Place { page, depth, bounds, block, start, middle: start, end: size });
+                children.push(Place {
+                    page,
+                    depth,
+                    bounds,
+                    block,
+                    start,
+                    middle: start,
+                    end: size,
+                });
             }
         }
         if size > 1 {

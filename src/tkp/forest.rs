@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bounded::{Added, Bounded, Feed};
+use super::bounded::{Added, Bounded};
 use super::budget::{Budget, MAX_MEMORY, MIN_MEMORY};
-use super::clock::Forgetting;
+use super::clock::{Forgetting, Moment};
+use super::feed::Feed;
 use super::forward::Counting;
 use super::paper::Paper;
 use super::query::{Evidence, Ranking};
@@ -13,7 +14,6 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::pages::{Page, PageId, PageKind};
 use crate::query::Query;
-use crate::sessions::Time;
 
 /// Nodes that the paper's insertion may visit for a caller that cannot wait.
 const QUICK_INSERTION: usize = 10_000;
@@ -36,7 +36,7 @@ pub struct Status {
     pub total: f64,
     pub late: u64,
     /// The moments that the window covers, the last excluded.
-    pub span: Option<(i64, i64)>,
+    pub span: Option<(Moment, Moment)>,
     pub nodes: usize,
     pub memory_used: usize,
 }
@@ -57,7 +57,9 @@ pub(super) enum Trees {
 
 impl Settings {
     pub(super) fn check(&self) -> Result<()> {
-        let Maintenance::Bounded { memory, forgetting, .. } = self.maintenance else { return Ok(()) };
+        let Maintenance::Bounded { memory, forgetting, .. } = self.maintenance else {
+            return Ok(());
+        };
         let max_steps = Budget { memory }.steps();
         Err(Error::Argument(if !(MIN_MEMORY..=MAX_MEMORY).contains(&memory) {
             format!("memory= is between 1KB and 32GB, not {memory} bytes")
@@ -82,7 +84,9 @@ impl Forest {
             Maintenance::Bounded { counting, memory, forgetting } => {
                 Trees::Bounded(Bounded::new(counting, Budget { memory }, forgetting).into())
             }
-            Maintenance::Paper { maintain_every } => Trees::Paper(Paper::new(maintain_every).into()),
+            Maintenance::Paper { maintain_every } => {
+                Trees::Paper(Paper::new(maintain_every).into())
+            }
         };
         Ok(Self { k: settings.k, page_kind: None, trees })
     }
@@ -104,7 +108,7 @@ impl Forest {
     pub fn add(
         &mut self,
         session: &[PageId],
-        time: Option<Time>,
+        time: Option<Moment>,
         feed: &mut Feed,
         patience: Option<&Cancel>,
     ) -> Result<Added> {
@@ -134,15 +138,17 @@ impl Forest {
     }
 
     /// After an error, the forest is as it was.
-    pub fn merge(&mut self, other: &Forest, cancel: &Cancel) -> Result<()> {
-        let (Trees::Bounded(ours), Trees::Bounded(theirs)) = (&mut self.trees, &other.trees) else {
-            return Err(Error::Argument("forests with maintenance=\"paper\" cannot be merged".into()));
+    pub fn merge(&mut self, other: Forest, cancel: &Cancel) -> Result<()> {
+        let (Trees::Bounded(ours), Trees::Bounded(theirs)) = (&mut self.trees, other.trees) else {
+            return Err(Error::Argument(
+                "forests with maintenance=\"paper\" cannot be merged".into(),
+            ));
         };
         if self.page_kind.zip(other.page_kind).is_some_and(|(ours, theirs)| ours != theirs) {
             let reason = "these forests cannot be merged: one has str pages, and the other int";
             return Err(Error::Argument(reason.into()));
         }
-        **ours = ours.merged(theirs, cancel)?;
+        **ours = ours.merged(*theirs, cancel)?;
         self.page_kind = self.page_kind.or(other.page_kind);
         Ok(())
     }
@@ -170,7 +176,12 @@ impl Forest {
     /// The paper's KR-list, or `None` under the bounded maintenance.
     pub fn kr_list(&self) -> Option<Vec<(Page<'static>, u64)>> {
         let Trees::Paper(trees) = &self.trees else { return None };
-        Some(trees.kr_list().map(|(page, esup)| (trees.pages.get(page).into_owned(), esup)).collect())
+        Some(
+            trees
+                .kr_list()
+                .map(|(page, esup)| (trees.pages.get(page).into_owned(), esup))
+                .collect(),
+        )
     }
 
     fn ask<T>(

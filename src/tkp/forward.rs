@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Error, Result};
+use crate::limits::MAX_ANSWER_PAGES;
 use crate::pages::PageId;
 
 /// What the support of a path counts.
@@ -87,8 +89,12 @@ impl Walk {
     }
 }
 
-pub fn forward_paths(session: &[PageId], page_count: usize) -> Vec<Vec<PageId>> {
-    let mut paths = Vec::new();
-    Walk::default().each_path(session, page_count, |path| paths.push(path.to_vec()));
-    paths
+pub fn forward_paths(session: &[PageId], page_count: usize) -> Result<Vec<Vec<PageId>>> {
+    let (mut walk, mut paths, mut pages) = (Walk::default(), Vec::new(), 0);
+    walk.each_path(session, page_count, |path| pages += path.len());
+    if pages > MAX_ANSWER_PAGES {
+        return Err(Error::Limit(format!("the forward paths hold over {MAX_ANSWER_PAGES} pages")));
+    }
+    walk.each_path(session, page_count, |path| paths.push(path.to_vec()));
+    Ok(paths)
 }

@@ -20,7 +20,8 @@ impl Bounded {
         let mut nodes = self.nodes();
         for number in self.steps.keys().copied().collect::<Vec<_>>() {
             while self.steps[&number].buffer.len() > 0 {
-                let sessions = self.steps[&number].buffer.sessions_within(self.budget.slice_entries(&load));
+                let sessions =
+                    self.steps[&number].buffer.sessions_within(self.budget.slice_entries(&load));
                 nodes -= self.steps[&number].summary.nodes.len();
                 nodes += self.fold_step(number, sessions, None, nodes, cancel)?;
             }
@@ -43,7 +44,8 @@ impl Bounded {
         let max_nodes = self.budget.nodes(&self.load(), nodes, self.forgetting.steps() as usize);
         let weights = self.weights(&step.buffer);
         let batch = step.buffer.batch(&weights).slice(0..sessions);
-        let trails = Trails::new(&[batch], self.counting, &Shape::default(), self.pages.len(), cancel)?;
+        let trails =
+            Trails::new(&[batch], self.counting, &Shape::default(), self.pages.len(), cancel)?;
         let summaries: Vec<Scaled> = [self.scaled(step)].into_iter().chain(other).collect();
         let mut expander = Expander::new(&summaries, &trails, self.pages.len());
         let summary = fold(&mut expander, max_nodes, !self.forgetting.decays(), cancel)?;
@@ -51,8 +53,9 @@ impl Bounded {
         let step = self.steps.entry(number).or_default();
         let clicks = step.buffer.clicks.len();
         step.buffer.drop_first(sessions);
-        self.buffered = (self.buffered.0 + step.buffer.clicks.len() - clicks, self.buffered.1 - sessions);
-        (step.summary, step.folded_at) = (summary, self.newest.unwrap_or(0));
+        self.buffered =
+            (self.buffered.0 + step.buffer.clicks.len() - clicks, self.buffered.1 - sessions);
+        (step.summary, step.folded_at) = (summary, self.newest.unwrap_or_default());
         Ok(step.summary.nodes.len())
     }
 

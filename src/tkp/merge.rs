@@ -1,6 +1,7 @@
 //! Adds one bounded forest to another.
 
-use super::bounded::{Bounded, Feed};
+use super::bounded::Bounded;
+use super::feed::Feed;
 use super::summary::Scaled;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -8,7 +9,7 @@ use crate::pages::PageId;
 
 impl Bounded {
     /// A forest with this one's memory that has seen the sessions of both.
-    pub fn merged(&self, other: &Self, cancel: &Cancel) -> Result<Self> {
+    pub fn merged(&self, mut other: Self, cancel: &Cancel) -> Result<Self> {
         let refusal = if self.counting != other.counting {
             Some("they differ in unit= or keep_backtracks=")
         } else if self.forgetting != other.forgetting {
@@ -19,9 +20,9 @@ impl Bounded {
         if let Some(reason) = refusal {
             return Err(Error::Argument(format!("these forests cannot be merged: {reason}")));
         }
-        let mut merged = self.settled(cancel)?.into_owned();
-        let mut other = other.settled(cancel)?.into_owned();
-        if let Some(newest) = merged.newest.max(other.newest) {
+        let mut merged = self.clone();
+        other.settle(cancel)?;
+        if let Some(newest) = merged.newest.into_iter().chain(other.newest).reduce(f64::max) {
             merged.advance_to(newest);
             other.advance_to(newest);
         }
@@ -68,10 +69,9 @@ impl Bounded {
         for (&number, step) in &other.steps {
             for (index, session) in step.buffer.batch(&[]).sessions().enumerate() {
                 cancel.check()?;
-                let moment = step.buffer.moments.get(index).copied();
-                let moment = moment.unwrap_or_else(|| self.forgetting.start_of(number));
+                let moment = step.buffer.moments.get(index).copied().unwrap_or_default();
                 let new = self.make_room(session, &mut feed, Some(cancel))?.unwrap_or_default();
-                self.store(session, moment, &mut feed, &new)?;
+                self.store(session, (number, moment), &mut feed, &new)?;
             }
         }
         Ok(())

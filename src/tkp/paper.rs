@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::bounded::Feed;
+use super::feed::Feed;
 use super::forward::{Counting, Walk};
 use super::query::Evidence;
 use super::summary::{LooseNode, LooseSummary, Missed, Scaled};
@@ -56,7 +56,8 @@ impl Reference {
 
     fn list_in_pre_order(&self, listed: &mut Vec<LooseNode>) {
         let children = Children::new(&self.nodes);
-        let mut waiting: Vec<(u32, u32)> = children.of(NO_PARENT).iter().map(|&id| (id, 1)).collect();
+        let mut waiting: Vec<(u32, u32)> =
+            children.of(NO_PARENT).iter().map(|&id| (id, 1)).collect();
         while let Some((id, depth)) = waiting.pop() {
             let count = self.counts[id as usize] as f64;
             let bounds = Bounds { lower: count, upper: count };
@@ -131,9 +132,14 @@ impl Paper {
     }
 
     /// With a `first` page, the question is put to its tree alone.
-    pub fn ask<T>(&self, first: Option<PageId>, question: impl FnOnce(&Evidence) -> Result<T>) -> Result<T> {
+    pub fn ask<T>(
+        &self,
+        first: Option<PageId>,
+        question: impl FnOnce(&Evidence) -> Result<T>,
+    ) -> Result<T> {
         let mut nodes = Vec::new();
-        for (_, reference) in self.kr_list.range(first.unwrap_or(0)..=first.unwrap_or(PageId::MAX)) {
+        for (_, reference) in self.kr_list.range(first.unwrap_or(0)..=first.unwrap_or(PageId::MAX))
+        {
             reference.list_in_pre_order(&mut nodes);
         }
         let summary = LooseSummary { nodes, missed: Missed::default() }.tighten();
@@ -157,8 +163,11 @@ impl Paper {
             is_page(page)
                 && reference.counts.len() == reference.nodes.len()
                 && reference.counts.iter().chain([&reference.esup]).all(|&count| count <= max_count)
-                && numbered().all(|(id, node)| is_page(node.page) && node.parent.wrapping_add(1) <= id)
+                && numbered()
+                    .all(|(id, node)| is_page(node.page) && node.parent.wrapping_add(1) <= id)
         };
-        self.kr_list.iter_mut().all(restore) && self.forward_paths <= max_count && self.maintain_every != Some(0)
+        self.kr_list.iter_mut().all(restore)
+            && self.forward_paths <= max_count
+            && self.maintain_every != Some(0)
     }
 }

@@ -38,15 +38,26 @@ pub struct Evidence<'a> {
 }
 
 /// The exact answer.
-pub fn top_paths(sessions: &Sessions, counting: Counting, query: &Query, cancel: &Cancel) -> Result<Answer> {
+pub fn top_paths(
+    sessions: &Sessions,
+    counting: Counting,
+    query: &Query,
+    cancel: &Cancel,
+) -> Result<Answer> {
     let (pages, mut walk) = (&sessions.pages, Walk::default());
     let total: usize = match counting {
-        Counting::ForwardPaths => sessions.iter().map(|s| walk.units(s, pages.len(), counting)).sum(),
+        Counting::ForwardPaths => {
+            sessions.iter().map(|s| walk.units(s, pages.len(), counting)).sum()
+        }
         _ => sessions.len(),
     };
     let evidence = Evidence {
         summaries: Vec::new(),
-        batches: vec![Batch { clicks: sessions.clicks(), offsets: sessions.offsets(), weights: &[] }],
+        batches: vec![Batch {
+            clicks: sessions.clicks(),
+            offsets: sessions.offsets(),
+            weights: &[],
+        }],
         pages,
         counting,
         scale: Scale::Count,
@@ -62,7 +73,9 @@ impl Evidence<'_> {
         let mut is_exact = missed.is_nothing();
         if let Some(shape) = query.shape.resolve(self.pages) {
             let trails = self.trails(&shape, cancel)?;
-            let mut visited = Search::new(self.expander(&trails), self.pages, query, shape, self.scale).run(cancel)?;
+            let mut visited =
+                Search::new(self.expander(&trails), self.pages, query, shape, self.scale)
+                    .run(cancel)?;
             drop(trails);
             is_exact = visited.is_exact;
             if shape.end.is_some() || shape.through.is_some() {
@@ -114,7 +127,12 @@ impl Evidence<'_> {
     }
 
     /// An anchored search sees only what leads to its anchors, which is too little for confidences.
-    fn recount_prefixes(&self, visited: &mut Visited, start: Option<PageId>, cancel: &Cancel) -> Result<()> {
+    fn recount_prefixes(
+        &self,
+        visited: &mut Visited,
+        start: Option<PageId>,
+        cancel: &Cancel,
+    ) -> Result<()> {
         let mut leads_to_row = vec![false; visited.prefixes.len()];
         for &row in &visited.rows {
             let mut id = visited.prefixes[row as usize].parent;
@@ -161,7 +179,8 @@ impl Evidence<'_> {
             let key = |&id: &u32| Reverse(self.pages.key(prefixes[id as usize].page));
             waiting[first_child..].sort_unstable_by_key(key);
         }
-        for tie in rows.chunk_by_mut(|&a, &b| bounds[a as usize].lower == bounds[b as usize].lower) {
+        for tie in rows.chunk_by_mut(|&a, &b| bounds[a as usize].lower == bounds[b as usize].lower)
+        {
             tie.sort_unstable_by_key(|&row| order[row as usize]);
         }
     }

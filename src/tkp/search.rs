@@ -73,7 +73,13 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(expander: Expander<'a>, pages: &'a Pages, query: &'a Query, shape: Shape, scale: Scale) -> Self {
+    pub fn new(
+        expander: Expander<'a>,
+        pages: &'a Pages,
+        query: &'a Query,
+        shape: Shape,
+        scale: Scale,
+    ) -> Self {
         Self {
             doubt: expander.missed.short,
             expander,
@@ -130,7 +136,8 @@ impl<'a> Search<'a> {
             if self.may_skip_open_paths() && !waiting.place.narrow_to_closed(self.expander.trails) {
                 continue;
             }
-            let (id, Place { page, depth, .. }) = (self.visited.prefixes.len() as u32, waiting.place);
+            let Place { page, depth, .. } = waiting.place;
+            let id = self.visited.prefixes.len() as u32;
             self.visited.prefixes.push(Prefix { parent: waiting.parent, page });
             // Supports that count as equal are made so.
             self.visited.bounds.push(Bounds { lower: support, upper: upper - lower + support });
@@ -205,7 +212,11 @@ impl<'a> Search<'a> {
         self.expander.expand(&parent.place, keep, &mut self.children);
         for place in self.children.drain(..) {
             let child = Waiting { went_through: went_through(place.page), parent: id, place };
-            if child.place.bounds.lower >= lowest { self.level.push(child) } else { self.heap.push(child) }
+            if child.place.bounds.lower >= lowest {
+                self.level.push(child)
+            } else {
+                self.heap.push(child)
+            }
         }
     }
 
@@ -234,7 +245,9 @@ impl<'a> Search<'a> {
         let mut is_contained = vec![false; prefixes.len() - first_id as usize];
         for &(length, row) in &candidates {
             let shorter = &lengths[..lengths.partition_point(|&other| other < length)];
-            let (Some(&shortest), Some(&longest)) = (shorter.first(), shorter.last()) else { continue };
+            let (Some(&shortest), Some(&longest)) = (shorter.first(), shorter.last()) else {
+                continue;
+            };
             spell(prefixes, row, &mut path);
             for start in 0..=length - shortest {
                 cancel.check()?;
@@ -249,7 +262,11 @@ impl<'a> Search<'a> {
             }
         }
         for (length, row) in candidates {
-            if is_contained[(row - first_id) as usize] { self.pages_in_rows -= length } else { rows.push(row) }
+            if is_contained[(row - first_id) as usize] {
+                self.pages_in_rows -= length
+            } else {
+                rows.push(row)
+            }
         }
         Ok(())
     }

@@ -4,12 +4,12 @@
 //! that takes a new version, and a migration from the old one.
 
 use super::bounded::{Bounded, Step};
-use super::clock::MAX_MOMENT;
+use super::clock::Moment;
 use super::forest::{Forest, Trees};
 use crate::error::{Error, Result};
 use crate::pages::Pages;
 
-const MAGIC: &[u8; 8] = b"\x89NAVMINE";
+pub const MAGIC: &[u8; 8] = b"\x89NAVMINE";
 const VERSION: u32 = 1;
 /// Doubles count exactly up to here.
 const MAX_COUNT: u64 = 1 << 53;
@@ -70,10 +70,11 @@ impl Forest {
 
 impl Bounded {
     fn is_sound(&self) -> bool {
-        let is_moment = |moment: &i64| (-MAX_MOMENT..=MAX_MOMENT).contains(moment);
+        let is_moment = |moment: &Moment| moment.is_finite();
         let is_sound_step = |(number, step): (&i64, &Step)| {
             let Some(newest) = self.newest else { return false };
-            (self.forgetting.oldest_step(newest)..=self.forgetting.step_of(newest)).contains(number)
+            let last = self.forgetting.step_of(newest);
+            (self.forgetting.first_step(last)..=last).contains(number)
                 && (0.0..=MAX_COUNT as f64).contains(&step.total)
                 && is_moment(&step.folded_at)
                 && step.summary.nodes.iter().all(|node| (node.page as usize) < self.pages.len())
@@ -84,7 +85,8 @@ impl Bounded {
             && self.sessions.max(self.late).max(self.folds) <= MAX_COUNT
             && self.steps.iter().all(is_sound_step)
             && self.held.iter().all(|held| {
-                is_moment(&held.time) && held.clicks.iter().all(|&page| (page as usize) < held.pages.len())
+                is_moment(&held.time)
+                    && held.clicks.iter().all(|&page| (page as usize) < held.pages.len())
             })
     }
 }

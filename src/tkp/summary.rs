@@ -148,7 +148,8 @@ impl LooseSummary {
     }
 
     pub fn tighten(self) -> Summary {
-        let tighten = |node: LooseNode| Node { page: node.page, end: node.depth, bounds: node.bounds };
+        let tighten =
+            |node: LooseNode| Node { page: node.page, end: node.depth, bounds: node.bounds };
         let mut nodes: Vec<Node> = self.nodes.into_iter().map(tighten).collect();
         nodes.shrink_to_fit();
         let mut open: Vec<usize> = Vec::new();

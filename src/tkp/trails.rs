@@ -104,9 +104,12 @@ impl Trails {
             }
         };
         let mut parts: Vec<Part> = batches.iter().map(share_out).collect();
-        parts.par_iter_mut().zip(batches).try_for_each_init(Walk::default, |walk, (part, batch)| {
-            part.fill(batch, counting, shape, (walk, page_count), cancel)
-        })?;
+        parts
+            .par_iter_mut()
+            .zip(batches)
+            .try_for_each_init(Walk::default, |walk, (part, batch)| {
+                part.fill(batch, counting, shape, (walk, page_count), cancel)
+            })?;
 
         let size = parts.iter().fold(Size::default(), |sum, Part { size, .. }| Size {
             longest_path: sum.longest_path.max(size.longest_path),
@@ -171,9 +174,9 @@ impl Trails {
             return false;
         }
         let up = |at: u32, _| Some(parent(&self.marks, &self.owners, at as usize, 0)? as u32);
-        let mut before = ends.iter().map(|&end| {
-            (0..length).try_fold(end, up).map(|at| self.marks[at as usize] & !FORK)
-        });
+        let mut before = ends
+            .iter()
+            .map(|&end| (0..length).try_fold(end, up).map(|at| self.marks[at as usize] & !FORK));
         before.next().flatten().is_some_and(|page| before.all(|other| other == Some(page)))
     }
 }
@@ -273,8 +276,11 @@ impl Part<'_> {
 
     /// Gives the clicks from `start` on their weights, and holds them to the anchors.
     fn weigh(&mut self, start: usize, weight: f64, counting: Counting, shape: &Shape) {
-        let bit = |anchor: Option<PageId>, page, bit| u8::from(anchor.is_none_or(|a| a == page)) << bit;
-        let anchors = |page| bit(shape.start, page, 0) | bit(shape.end, page, 1) | bit(shape.through, page, 2);
+        let bit =
+            |anchor: Option<PageId>, page, bit| u8::from(anchor.is_none_or(|a| a == page)) << bit;
+        let anchors = |page| {
+            bit(shape.start, page, 0) | bit(shape.end, page, 1) | bit(shape.through, page, 2)
+        };
         const ALL: u8 = 0b111;
         const END: u8 = 0b010;
 

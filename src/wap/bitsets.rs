@@ -50,7 +50,12 @@ fn bit(code: Code) -> u32 {
 }
 
 impl Bitsets {
-    pub fn new(bag: &Bag, outer_codes: Vec<Code>, with_tags: bool, cancel: &Cancel) -> Result<Self> {
+    pub fn new(
+        bag: &Bag,
+        outer_codes: Vec<Code>,
+        with_tags: bool,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let size = bag.step_count() + bag.len();
         let mut text = Vec::with_capacity(size + STRIDE);
         let (mut starts, mut weights) = (Vec::with_capacity(bag.len()), Vec::new());

@@ -48,7 +48,11 @@ impl Closure {
     }
 
     /// Whether one page can be put somewhere into `pattern` in all of its `sessions`.
-    fn takes_a_page<'a>(&self, pattern: &[Code], sessions: impl Iterator<Item = &'a [Code]>) -> bool {
+    fn takes_a_page<'a>(
+        &self,
+        pattern: &[Code],
+        sessions: impl Iterator<Item = &'a [Code]>,
+    ) -> bool {
         // For each place in the pattern, the pages that every session so far has there, sorted.
         let mut common: Vec<(usize, Vec<Code>)> = Vec::new();
         for (index, session) in sessions.enumerate() {
@@ -62,7 +66,8 @@ impl Closure {
                 }));
             }
             common.retain_mut(|(place, pages)| {
-                let shared = periods[*place].iter().filter(|page| pages.binary_search(page).is_ok());
+                let shared =
+                    periods[*place].iter().filter(|page| pages.binary_search(page).is_ok());
                 *pages = sorted_set(shared.copied());
                 !pages.is_empty()
             });
@@ -78,7 +83,8 @@ impl Closure {
 fn periods<'a>(pattern: &[Code], session: &'a [Code]) -> Vec<&'a [Code]> {
     let mut stops = vec![session.len(); pattern.len() + 1];
     for (place, page) in pattern.iter().enumerate().rev() {
-        stops[place] = session[..stops[place + 1]].iter().rposition(|step| step == page).unwrap_or(0);
+        stops[place] =
+            session[..stops[place + 1]].iter().rposition(|step| step == page).unwrap_or(0);
     }
     let mut start = 0;
     let period = |(place, &stop): (usize, &usize)| {

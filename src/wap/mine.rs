@@ -136,7 +136,8 @@ impl<B: Branches> Miner<'_, B> {
         let shape = self.source.shape;
         let pages_are_rows =
             self.query.kind == Kind::All && shape.min_length == 1 && shape.anchors().count() == 0;
-        let lowest = self.query.min_support.max(if pages_are_rows { support_of_page(k) } else { 0 });
+        let lowest =
+            self.query.min_support.max(if pages_are_rows { support_of_page(k) } else { 0 });
         let mut floor = support_of_page(k.min(FIRST_PAGES)).max(support_of_page(1) / 16);
         let mut ground: Option<Ground> = None;
         loop {

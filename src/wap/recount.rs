@@ -55,7 +55,12 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    fn count_below<S: Space>(&mut self, space: &S, parent: u32, projection: S::Projection) -> Result<()> {
+    fn count_below<S: Space>(
+        &mut self,
+        space: &S,
+        parent: u32,
+        projection: S::Projection,
+    ) -> Result<()> {
         self.cancel.check()?;
         let mut frame = Frame { projection, children: Vec::new() };
         space.count(&mut frame, 1, &mut self.tally);

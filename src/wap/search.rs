@@ -81,9 +81,7 @@ impl Search<'_> {
                 None => space.link(frame, &mut trail.tally),
             }
         }
-        with_stack(|| {
-            self.visit_all(space, frame, 0..frame.children.len(), trail, spares, through)
-        })
+        with_stack(|| self.visit_all(space, frame, 0..frame.children.len(), trail, spares, through))
     }
 
     fn visit_all<S: Space>(
@@ -228,7 +226,8 @@ impl Search<'_> {
             Kind::Closed => support,
             Kind::Maximal => 0,
         };
-        let is_row = |child: &Child| self.shape.end.is_none_or(|end| end == space.outer_code(child.code));
+        let is_row =
+            |child: &Child| self.shape.end.is_none_or(|end| end == space.outer_code(child.code));
         frame.children.iter().any(|child| child.support >= least && is_row(child))
             || self.closure.is_some_and(|closure| !closure.is_closed(&trail.pattern))
     }

@@ -31,7 +31,11 @@ pub fn sift(listing: &mut Listing, query: &Query, cancel: &Cancel) -> Result<()>
         as_path: is_closed && query.max_gap.is_some(),
         cancel,
     };
-    if is_closed { sieve.within_groups()? } else { sieve.by_walking(listing.rows.clone())? }
+    if is_closed {
+        sieve.within_groups()?
+    } else {
+        sieve.by_walking(listing.rows.clone())?
+    }
     let subsumed = sieve.subsumed;
     listing.rows.retain(|&row| !subsumed[row as usize].load(Relaxed));
     Ok(())
@@ -82,7 +86,11 @@ impl Sieve<'_> {
         self.by_walking(large.flatten_iter().map(|suspect| suspect.1).collect())
     }
 
-    fn pair_by_pair(&self, group: &[(u64, u32)], spelled: &mut Vec<(u32, Vec<Code>)>) -> Result<()> {
+    fn pair_by_pair(
+        &self,
+        group: &[(u64, u32)],
+        spelled: &mut Vec<(u32, Vec<Code>)>,
+    ) -> Result<()> {
         self.cancel.check()?;
         spelled.resize(spelled.len().max(group.len()), Default::default());
         let spelled = &mut spelled[..group.len()];
@@ -117,7 +125,8 @@ impl Sieve<'_> {
         let mut by_length = vec![Vec::new(); lengths.iter().max().map_or(0, |&n| n as usize + 1)];
         rows.iter().for_each(|&row| by_length[lengths[row as usize] as usize].push(row));
         for rows in by_length.iter().rev() {
-            let walkers = rows.par_iter().filter(|&&row| !self.subsumed[row as usize].load(Relaxed));
+            let walkers =
+                rows.par_iter().filter(|&&row| !self.subsumed[row as usize].load(Relaxed));
             walkers.try_for_each_init(Default::default, |(pages, stack), &row| {
                 spell(prefixes, row, pages);
                 self.walk(row, pages, root, &steps, stack);
@@ -147,14 +156,23 @@ impl Sieve<'_> {
         (step(NO_PARENT, 0, 1), children.ids.par_iter().map(placed).collect())
     }
 
-    fn walk(&self, row: u32, pages: &[Code], root: Step, steps: &[Step], stack: &mut Vec<(Step, usize)>) {
+    fn walk(
+        &self,
+        row: u32,
+        pages: &[Code],
+        root: Step,
+        steps: &[Step],
+        stack: &mut Vec<(Step, usize)>,
+    ) {
         let supports = &self.listing.supports;
         stack.extend((0..if self.as_path { pages.len() } else { 1 }).map(|from| (root, from)));
         while let Some((step, from)) = stack.pop() {
             let children = &steps[step.first_child as usize..step.last_child as usize];
-            let last = if self.as_path { from } else { pages.len() - step.distance.max(1) as usize };
+            let last =
+                if self.as_path { from } else { pages.len() - step.distance.max(1) as usize };
             for at in from..=last {
-                let Ok(child) = children.binary_search_by_key(&pages[at], |child| child.page) else {
+                let Ok(child) = children.binary_search_by_key(&pages[at], |child| child.page)
+                else {
                     continue;
                 };
                 let (child, left) = (children[child], pages.len() - at - 1);
@@ -164,7 +182,8 @@ impl Sieve<'_> {
                 }
                 if child.distance == 0
                     && child.prefix != row
-                    && (!self.same_support || supports[child.prefix as usize] == supports[row as usize])
+                    && (!self.same_support
+                        || supports[child.prefix as usize] == supports[row as usize])
                 {
                     self.subsumed[child.prefix as usize].store(true, Relaxed);
                 }

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::{Mutex, MutexGuard};
 
 /// Rows beyond `k` that may tie with the k-th before the search stops looking for more of them.
 const SPARE_TIES: usize = 10_000;
@@ -72,7 +73,7 @@ impl Bar {
 
     #[inline]
     fn best(&self) -> Option<MutexGuard<'_, Best>> {
-        Some(self.best.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+        self.best.as_ref().map(Mutex::lock)
     }
 }
 

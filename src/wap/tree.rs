@@ -172,7 +172,8 @@ impl Space for Tree {
     fn link(&self, frame: &mut Frame<Subtrees>, tally: &mut Tally) {
         let Subtrees { roots, links } = &mut frame.projection;
         tally.with_numbers(&frame.children, |numbers| {
-            let number = |node: &Node, first| if first { numbers[node.code as usize] } else { HOLE };
+            let number =
+                |node: &Node, first| if first { numbers[node.code as usize] } else { HOLE };
             links.fill(self.scan(roots).map(|(id, node, first)| (number(node, first), id)));
         });
     }
