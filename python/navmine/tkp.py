@@ -209,7 +209,8 @@ class TKPForest:
         return self._core.figures()["memory_used"]
 
     def __repr__(self) -> str:
-        return f"<TKPForest: k={self.k}, {counted(self.total, self.settings.unit.replace('_', ' '))}>"
+        unit = self.settings.unit.replace("_", " ")
+        return f"<TKPForest: k={self.k}, {counted(self.total, unit)}>"
 
     def __getstate__(self) -> bytes:
         return self._core.to_snapshot(b"")

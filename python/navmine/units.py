@@ -67,7 +67,7 @@ def parse_size(value: str | int, name: str) -> int:
 
 
 def parse_time(value: float | datetime) -> int:
-    """Return epoch microseconds for epoch seconds or a `datetime`, which is UTC if it has no zone."""
+    """Return epoch microseconds for epoch seconds or a `datetime` (UTC if it has no zone)."""
     if isinstance(value, datetime):
         aware = value if value.tzinfo else value.replace(tzinfo=UTC)
         return (aware - _EPOCH) // timedelta(microseconds=1)
