@@ -103,7 +103,7 @@ class Sessionizer:
 
 def _column(values: Any, name: str) -> object:
     """Return a list, or something with an Arrow stream."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
         raise TypeError(f"{name} is a list or a column, not {values!r}; push takes one click")
     kind = getattr(getattr(values, "dtype", None), "kind", None)
     if hasattr(values, "__arrow_c_stream__") and not (kind == "O" and values.dtype == object):

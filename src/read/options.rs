@@ -19,6 +19,8 @@ pub enum Format {
     Jsonl,
     Csv,
     Tsv,
+    /// Such files are read by the Python package, and come here as frames.
+    Parquet,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,36 +2,48 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter};
+use wide::u8x16;
 
 const SHOWN_CHARACTERS: usize = 80;
 
-/// The first `a` or `b` from `start` on. Most fields are so short that looking at one word at a
-/// time, inline, beats a call to `memchr2`.
-#[inline]
+/// The first `a` or `b` from `start` on. Fields are so short that a call to `memchr2`, which picks
+/// its instructions at run time, would take longer than the search.
+#[inline(always)]
 pub fn find_either(text: &[u8], start: usize, a: u8, b: u8) -> Option<usize> {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
+    let hits = |bytes: [u8; 16]| {
+        let bytes = u8x16::from_array(bytes);
+        (bytes.simd_eq(u8x16::splat(a)) | bytes.simd_eq(u8x16::splat(b))).to_bitmask()
+    };
     let mut at = start;
-    for _ in 0..4 {
-        let Some(&word) = text.get(at..)?.first_chunk() else { break };
-        let word = u64::from_le_bytes(word);
-        let hits = zero_bytes(word ^ (ONES * a as u64)) | zero_bytes(word ^ (ONES * b as u64));
-        if hits != 0 {
-            return Some(at + hits.trailing_zeros() as usize / 8);
+    while let Some(&bytes) = text.get(at..)?.first_chunk() {
+        match hits(bytes) {
+            0 => at += 16,
+            found => return Some(at + found.trailing_zeros() as usize),
         }
-        at += 8;
     }
-    memchr2(a, b, &text[at..]).map(|found| at + found)
+    // The rest is searched in one step too, by looking at some bytes a second time.
+    let rest = &text[at..];
+    let found = match (text.last_chunk(), rest.first_chunk::<8>(), rest.last_chunk::<8>()) {
+        (Some(&last), ..) => hits(last) >> (16 - rest.len()),
+        (None, Some(&first), Some(&last)) => {
+            let halves =
+                u128::from(u64::from_le_bytes(first)) | u128::from(u64::from_le_bytes(last)) << 64;
+            let both = hits(halves.to_le_bytes());
+            both & 0xff | both >> 8 << (rest.len() - 8)
+        }
+        _ => return rest.iter().position(|&byte| byte == a || byte == b).map(|found| at + found),
+    };
+    (found != 0).then(|| at + found.trailing_zeros() as usize)
 }
 
-#[inline]
+#[inline(always)]
 pub fn find(text: &[u8], start: usize, byte: u8) -> Option<usize> {
     find_either(text, start, byte, byte)
 }
 
 /// The first quote from `start` on that no backslash escapes.
-#[inline]
+#[inline(always)]
 pub fn closing_quote(text: &[u8], mut start: usize) -> Option<usize> {
     loop {
         let found = find_either(text, start, b'"', b'\\')?;
@@ -43,7 +55,7 @@ pub fn closing_quote(text: &[u8], mut start: usize) -> Option<usize> {
 }
 
 /// What comes before and after the first `byte`.
-#[inline]
+#[inline(always)]
 pub fn split_once(text: &[u8], byte: u8) -> Option<(&[u8], &[u8])> {
     find(text, 0, byte).map(|at| (&text[..at], &text[at + 1..]))
 }
@@ -101,5 +113,24 @@ pub fn quoted(text: &[u8]) -> String {
     match text.char_indices().nth(SHOWN_CHARACTERS) {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::find_either;
+
+    #[test]
+    fn a_byte_is_found_at_every_length_start_and_place() {
+        for length in 0..50 {
+            for place in 0..=length {
+                let text: Vec<u8> =
+                    (0..length).map(|at| if at == place { b'b' } else { 0 }).collect();
+                for start in 0..length + 2 {
+                    let expected = (start..length).contains(&place).then_some(place);
+                    assert_eq!(find_either(&text, start, b'a', b'b'), expected);
+                }
+            }
+        }
     }
 }

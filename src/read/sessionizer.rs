@@ -165,12 +165,11 @@ impl Sessionizer {
         if evidence.favours_other()? {
             batch.other_times.iter().for_each(|&(at, time)| batch.clicks[at].time = time);
         }
-        let Some(kind) = batch.pages.kind() else { return Ok(()) };
-        if *self.kind.get_or_insert(kind) != kind {
+        if self.kind.zip(batch.pages.kind()).is_some_and(|(earlier, kind)| earlier != kind) {
             return Err(Error::Type("pages must be all str or all int, not a mix".into()));
         }
-        self.evidence = evidence;
-        if self.keep_host.is_none() {
+        (self.evidence, self.kind) = (evidence, self.kind.or(batch.pages.kind()));
+        if let (None, Some(kind)) = (self.keep_host, self.kind) {
             for click in batch.clicks.iter().take((VIEWS_TO_DECIDE - self.tally.total) as usize) {
                 self.tally.add(kind, batch.pages.key(click.page), 1);
             }

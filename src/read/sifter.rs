@@ -206,7 +206,7 @@ impl<'a> Sifter<'a> {
     fn page(&mut self, target: &[u8], cells: &[&[u8]]) -> Result<KnownPage, Fault> {
         let (plan, options) = (self.plan, &self.rules.options);
         let target = plan.escapes.undo(target);
-        let mut url = Url::parse(&target);
+        let mut url = Url::parse(&target).or_else(|| plan.is_log.then(|| Url::relative(&target)));
         let mut query = Cow::default();
         if let (Some(url), Some(column)) = (&url, plan.query)
             && url.query.is_empty()

@@ -52,7 +52,7 @@ def test_integer_pages_stay_int():
 
 @pytest.mark.parametrize("page", [1.5, True, b"\xff"])
 def test_other_pages_are_refused(page):
-    with pytest.raises((TypeError, navmine.DataError), match="page|UTF-8"):
+    with pytest.raises((TypeError, navmine.DataError), match=r"page|UTF-8"):
         read(pa.table({"session": [1], "page": [page]}))
 
 

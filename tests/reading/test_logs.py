@@ -177,6 +177,17 @@ def test_the_agent_tells_visitors_apart_unless_only_the_address_is_asked_for():
     assert visits(text, visitor="address") == ["/a /b"]
 
 
+@pytest.mark.parametrize("between", ['0.003 "-"', '"shop.example" "-"', ""])
+def test_the_agent_is_found_among_other_fields(between):
+    text = hit("/a") + hit("/b").replace(' "-"', f" {between}".rstrip())
+    assert visits(text) == ["/a /b"]
+
+
+def test_a_port_after_an_ipv6_address_in_a_format_string():
+    text = "2001:db8::1:80 /a\n2001:db8::2:80 /x\n2001:db8::1:81 /b\n"
+    assert visits(text, log_format="$remote_addr:$remote_port $uri") == ["/a /b", "/x"]
+
+
 def test_one_proxy_is_noted():
     text = "".join(hit(who="10.0.0.1", agent=f"{FIREFOX} {n}") for n in range(5))
     (note,) = read(text).report.notes

@@ -57,6 +57,10 @@ def test_json_nested_too_deeply_is_unreadable():
         (" a\t a  /b/?c\r\n\n \n#d\n", ["a a /b/?c", "#d"]),
         ("BZ 1\n", ["BZ 1"]),
         ("home\tcart\nhome\thelp\n", ["home cart", "home help"]),
+        (
+            "home\tcart\nuser\tproduct\torder\nproduct\n",
+            ["home cart", "user product order", "product"],
+        ),
         ("home page user\nevent time\n", ["home page user", "event time"]),
         ("Paris,_Texas Texas\nRome,_Georgia USA\n", ["Paris,_Texas Texas", "Rome,_Georgia USA"]),
     ],

@@ -149,7 +149,8 @@ def test_order():
     ("header", "row"),
     [
         (
-            "event_date,event_timestamp,event_name,user_id,user_pseudo_id,ga_session_id,page_location",
+            "event_date,event_timestamp,event_name,user_id,user_pseudo_id,ga_session_id,"
+            "page_location",
             "20260303,177253200{0}000000,page_view,,17.9,5,https://shop.example/{1}?utm=1",
         ),
         (
@@ -160,7 +161,8 @@ def test_order():
         ),
         (
             "id,anonymous_id,user_id,name,path,url,received_at,sent_at,timestamp",
-            "{0},anon,,Home,/{1},https://shop.example/{1},2026-03-04,2026-03-04,2026-03-03 10:00:0{0}",
+            "{0},anon,,Home,/{1},https://shop.example/{1},2026-03-04,2026-03-04,"
+            "2026-03-03 10:00:0{0}",
         ),
     ],
     ids=["GA4", "Snowplow", "Segment"],
@@ -186,6 +188,8 @@ def test_a_payment_s_method_and_an_order_s_status_are_not_http():
             {},
             "fit equally as the visitor; name one with visitor=",
         ),
+        ("sid\tpage\n1\t/a\n", {}, "visitor= or session="),
+        (CLEAN, {"format": "parquet"}, "no Parquet"),
         (CLEAN, {"page": "url"}, 'no column is called "url"'),
         ("session,page\n1,a\n", {"timeout": "5m"}, "time="),
     ],

@@ -15,7 +15,6 @@ from navmine.units import parse_duration
 FORMATS = ("lines", "spmf", "combined", "w3c", "alb", "elb", "jsonl", "csv", "tsv", "parquet")
 _OTHER_FORMAT_NAMES = {
     "auto": None,
-    "parquet": None,  # told by its first bytes in any case
     **dict.fromkeys(["common", "log", "vhost", "vhost_combined", "apache", "nginx"], "combined"),
     **dict.fromkeys(["iis", "cloudfront"], "w3c"),
     **dict.fromkeys(["json", "ndjson", "caddy"], "jsonl"),
@@ -242,7 +241,7 @@ def checked(options: Mapping[str, object], known: Iterable[str] = OPTIONS) -> di
 
 def compile_rules(settings: Mapping[str, object]) -> _core.Rules:
     """Hand the result of `checked` to the core."""
-    # Importing the package would load its whole list, which the core does only if it meets an agent.
+    # Importing the package would load its list, which the core does only if it meets an agent.
     package = find_spec("crawleruseragents")
     folder = (
         Path(package.origin).parent if package and package.origin else Path("crawleruseragents")

@@ -2,7 +2,6 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use memchr::memchr2;
 use serde::{Deserialize, Serialize};
 
 use super::LineFormat;
@@ -66,23 +65,33 @@ fn cells(line: &[u8]) -> Option<[&[u8]; COLUMNS.len()]> {
     if [status, size].iter().any(|&number| !is_digits(number) && number != b"-") {
         return None;
     }
-    let (mut vhost, mut forwarded, address, user) = before_time(&line[..open - 1])?;
-    let (mut referer, mut agent): (&[u8], &[u8]) = (b"", b"");
-    if rest.starts_with(b" \"") {
-        let mut rest = rest;
-        (referer, rest) = quoted_field(rest)?;
+    let (vhost, forwarded, address, user) = before_time(&line[..open - 1])?;
+    let [referer, agent, late_forwarded] = after_size(rest)?;
+    let forwarded = if late_forwarded.is_empty() { forwarded } else { late_forwarded };
+    Some([vhost, forwarded, address, user, time, request, status, referer, agent])
+}
+
+/// The referer, the agent and the forwarded list, any of which the line may lack.
+#[inline]
+fn after_size(mut rest: &[u8]) -> Option<[&[u8]; 3]> {
+    // Some put a duration first.
+    while let [b' ', b'0'..=b'9', later @ ..] = rest {
+        rest = word(later).1;
+    }
+    let mut fields: [&[u8]; 3] = [b""; 3];
+    for field in &mut fields[..2] {
         if rest.starts_with(b" \"") {
-            (agent, rest) = quoted_field(rest)?;
-            if let Some((extra, _)) = quoted_field(rest).filter(|field| is_forwarded_list(field.0))
-            {
-                forwarded = extra;
-            }
+            (*field, rest) = quoted_field(rest)?;
         }
     }
-    if vhost == b"-" {
-        vhost = b"";
-    }
-    Some([vhost, forwarded, address, user, time, request, status, referer, agent])
+    fields[2] = quoted_field(rest).map_or(b"", |(extra, _)| extra);
+    let is_browser = |field: &[u8]| field.starts_with(b"Mozilla/");
+    Some(match fields {
+        [agent, b"", _] if is_browser(agent) => [b"", agent, b""],
+        [_, referer, agent] if is_browser(agent) && !is_browser(referer) => [referer, agent, b""],
+        [_, _, [_, _, ..]] if is_forwarded_list(fields[2]) => fields,
+        [referer, agent, _] => [referer, agent, b""],
+    })
 }
 
 type Start<'a> = (&'a [u8], &'a [u8], &'a [u8], &'a [u8]);
@@ -125,12 +134,12 @@ fn word(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// A space and a field in quotes, and what follows. Old servers leave quotes within it unescaped.
-#[inline]
+#[inline(always)]
 fn quoted_field(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let text = text.strip_prefix(b" \"")?;
-    let mut end = if text.starts_with(b"-\"") { 1 } else { memchr2(b'"', b'\\', text)? };
+    let mut end = 0;
     loop {
-        end = if text.get(end) == Some(&b'"') { end } else { closing_quote(text, end)? };
+        end = closing_quote(text, end)?;
         if let rest @ ([] | [b' ', ..]) = &text[end + 1..] {
             return Some((&text[..end], rest));
         }
@@ -146,7 +155,7 @@ fn is_forwarded_list(field: &[u8]) -> bool {
         IpAddr::V4(ip) => !ip.is_private() && !ip.is_loopback(),
         IpAddr::V6(ip) => !ip.is_unique_local() && !ip.is_loopback(),
     };
-    first.len() > 1 && (parsed::<IpAddr>(first).is_some() || parsed(first).is_some_and(is_public))
+    parsed::<IpAddr>(first).is_some() || parsed(first).is_some_and(is_public)
 }
 
 fn parsed<T: std::str::FromStr>(text: &[u8]) -> Option<T> {

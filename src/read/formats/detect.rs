@@ -1,5 +1,7 @@
 //! Tells a file's format from its first lines.
 
+use std::collections::HashSet;
+
 use memchr::memmem;
 
 use super::combined::Combined;
@@ -34,6 +36,7 @@ pub fn detect(text: &[u8], file: &str, options: &Options) -> Result<Option<(Layo
     let layout = match format {
         Format::Lines => Layout::Lines { separator: options.separator.clone() },
         Format::Spmf => Layout::Spmf,
+        Format::Parquet => return Err(Error::Data("this is no Parquet file".into())),
         Format::Combined => Layout::Combined(Combined::new(options)?),
         Format::Elb => Layout::Template(Template::new(ELB, options)?),
         Format::Alb => Layout::Template(Template::application_load_balancer(options)?),
@@ -105,8 +108,9 @@ impl<'a> Start<'a> {
         }) {
             return Ok(Format::Jsonl);
         }
-        if header.as_ref().is_some_and(|header| header.score >= 2 && header.names.len() > 1)
-            && !self.is_json_document()
+        if header.as_ref().is_some_and(|header| {
+            header.score >= 2 && header.names.len() > 1 && !self.is_a_session(header)
+        }) && !self.is_json_document()
         {
             return Ok(Format::Csv);
         }
@@ -199,6 +203,22 @@ impl<'a> Start<'a> {
         Ok(())
     }
 
+    /// Pages may be called `product` or `order` too, but they come again, in rows of any length.
+    fn is_a_session(&self, header: &Header) -> bool {
+        let cells =
+            |row: &'a [u8]| row.split(|&byte| byte == header.delimiter).map(<[u8]>::trim_ascii);
+        let names: HashSet<&[u8]> = header.names.iter().map(String::as_bytes).collect();
+        let is_name = |cell: &[u8]| !cell.is_empty() && names.contains(cell);
+        let others = || {
+            self.rows()
+                .filter(|row| !cells(row).all(is_name) || cells(row).count() != header.names.len())
+        };
+        let sample = header.sample(self.text);
+        let regular = sample.iter().filter(|row| row.len() == header.names.len()).count();
+        (sample.is_empty() || regular * 10 < sample.len() * 9)
+            && others().any(|row| cells(row).any(is_name))
+    }
+
     fn is_table(&self, header: &Header) -> bool {
         let (width, sample) = (header.names.len(), header.sample(self.text));
         let is_regular = !sample.is_empty() && sample.iter().all(|row| row.len() == width);
@@ -207,15 +227,21 @@ impl<'a> Start<'a> {
         let has_times = sample.first().is_some_and(|row| row.iter().any(is_time));
         let has_spaces =
             |row: &[u8]| row.windows(2).any(|pair| pair[1] == b' ' && pair[0] != header.delimiter);
+        let is_called = |ending: &str| self.file.to_lowercase().contains(ending);
+        let names: HashSet<&[u8]> = header.names.iter().map(String::as_bytes).collect();
+        let are_names_new = !sample.iter().flatten().any(|cell| names.contains(cell));
         match header.delimiter {
             _ if width < 2 => false,
             // Tabs are white space, so sessions may well be written with them.
-            b'\t' => is_regular && has_times && !is_digits(header.names[0].as_bytes()),
+            b'\t' => {
+                let are_numbers = header.names.iter().all(|name| is_digits(name.as_bytes()));
+                is_regular
+                    && !are_numbers
+                    && (has_times || are_names_new && (header.score > 0 || is_called(".tsv")))
+            }
             delimiter => {
                 self.most(|row| row.contains(&delimiter))
-                    && (is_regular && has_times
-                        || !self.most(has_spaces)
-                        || self.file.to_lowercase().contains(".csv"))
+                    && (is_regular && has_times || !self.most(has_spaces) || is_called(".csv"))
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::read::escapes::Escapes;
 use crate::read::options::Options;
 use crate::read::plan::{Columns, Plan};
-use crate::read::scan::{closing_quote, find};
+use crate::read::scan::{closing_quote, find, rsplit_once};
 
 /// An application load balancer writes the kind of connection, and then what a classic one does.
 pub const ELB: &str = "$time $balancer $client_and_port $target $wait $work $reply $status \
@@ -104,6 +104,16 @@ impl LineFormat for Template {
             let end = match &field.closing[..] {
                 [] if !is_last => find(rest, 0, b'/')?,
                 [] if field.name.ends_with("agent") => rest.len(),
+                // An IPv6 address has colons of its own before that of its port.
+                b":" if field.name.ends_with("_addr") || field.name == "client_ip" => {
+                    let length = rest
+                        .iter()
+                        .take_while(|&&byte| byte.is_ascii_hexdigit() || b".:[]".contains(&byte))
+                        .count();
+                    rsplit_once(&rest[..length], b':')
+                        .map(|parts| parts.0.len())
+                        .or_else(|| find(rest, 0, b':'))?
+                }
                 [] => field.end(rest, b" ").unwrap_or(rest.len()),
                 closing => field.end(rest, closing)?,
             };

@@ -21,8 +21,8 @@ const ZONES: [(&str, i64); 15] = [
 #[derive(Clone, Copy)]
 pub enum Day {
     Certain(Time),
-    DayFirst(Time),
-    MonthFirst(Time),
+    OnlyDayFirst(Time),
+    OnlyMonthFirst(Time),
     Either { day_first: Time, month_first: Time },
 }
 
@@ -30,7 +30,7 @@ impl Day {
     #[inline]
     pub fn at(self, clock: Time) -> Reading {
         match self {
-            Self::Certain(day) | Self::DayFirst(day) | Self::MonthFirst(day) => {
+            Self::Certain(day) | Self::OnlyDayFirst(day) | Self::OnlyMonthFirst(day) => {
                 (day + clock).into()
             }
             Self::Either { day_first, month_first } => {
@@ -77,8 +77,8 @@ pub fn date(text: &[u8]) -> Option<(Day, &[u8])> {
                 (Some(day_first), Some(month_first)) if !is_dotted => {
                     Day::Either { day_first, month_first }
                 }
-                (Some(day), _) => Day::DayFirst(day),
-                (None, day) => Day::MonthFirst(day?),
+                (Some(day), _) => Day::OnlyDayFirst(day),
+                (None, day) => Day::OnlyMonthFirst(day?),
             }
         }
         (Month(_), Month(_)) => return None,
@@ -129,6 +129,31 @@ pub fn is_time_of_day(text: &[u8]) -> bool {
 /// The time after midnight UTC that all that follows a date stands for.
 #[inline]
 pub fn time_of_day(text: &[u8]) -> Option<Time> {
+    in_usual_spelling(text).or_else(|| in_any_spelling(text))
+}
+
+/// As in ISO 8601 and in logs: `Thh:mm:ss` and its kin, perhaps a fraction, and a zone in digits.
+#[inline]
+fn in_usual_spelling(text: &[u8]) -> Option<Time> {
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() & ones.is_ascii_digit())
+            .then(|| i64::from((tens & 15) * 10 + (ones & 15)))
+    };
+    let &[b'T' | b' ' | b':', h, hh, b':', m, mm, b':', s, ss, ref rest @ ..] = text else {
+        return None;
+    };
+    let (billionths, rest) = fraction(rest);
+    let ahead = match *rest {
+        [] | [b'Z'] => 0,
+        [b' ', sign @ (b'+' | b'-'), h, hh, m, mm] | [sign @ (b'+' | b'-'), h, hh, b':', m, mm] => {
+            seconds(pair(h, hh)?, pair(m, mm)?, 0)? * if sign == b'+' { 1 } else { -1 }
+        }
+        _ => return None,
+    };
+    Some((seconds(pair(h, hh)?, pair(m, mm)?, pair(s, ss)?)? - ahead) * SECOND + billionths / 1000)
+}
+
+fn in_any_spelling(text: &[u8]) -> Option<Time> {
     let is_filler =
         |byte: &u8| matches!(byte, b'T' | b' ' | b':' | b',' | b'a' | b't' | b'-' | b'_' | 0x80..);
     let Some(start) = text.iter().position(|byte| !is_filler(byte)) else { return Some(0) };
@@ -160,9 +185,6 @@ pub fn time_of_day(text: &[u8]) -> Option<Time> {
 /// Seconds ahead of UTC: nothing, `Z`, `+01`, `+0100`, `+01:00`, `CET`, `GMT+0100 (a comment)`.
 #[inline]
 fn zone(text: &[u8]) -> Option<i64> {
-    if matches!(text, [] | [b'Z']) {
-        return Some(0);
-    }
     let (name, rest) = word(text);
     let named = || ZONES.iter().find(|zone| name.eq_ignore_ascii_case(zone.0.as_bytes()));
     let base = if name.is_empty() { 0 } else { named()?.1 * 3600 };

@@ -112,8 +112,8 @@ impl TimeParser {
         let reading = day.at(time_of_day(rest)?);
         let example = match day {
             Day::Certain(_) => &mut Some(String::new()),
-            Day::DayFirst(_) => &mut self.evidence.day_first,
-            Day::MonthFirst(_) => &mut self.evidence.month_first,
+            Day::OnlyDayFirst(_) => &mut self.evidence.day_first,
+            Day::OnlyMonthFirst(_) => &mut self.evidence.month_first,
             Day::Either { .. } => &mut self.evidence.either_first,
         };
         example.get_or_insert_with(|| quoted(text));

@@ -107,10 +107,10 @@ pub fn epoch(text: &[u8], evidence: &mut Evidence) -> Option<Reading> {
     }
     evidence.not_days = true;
     let time = match number.whole.unsigned_abs() {
-        ..100_000_000_000 => number.time(1),
+        size if size < 10u64.pow(11) => number.time(1),
         19_700_000_000_000..21_000_000_000_000 => calendar::compact(number.whole)?,
-        ..100_000_000_000_000 => number.time(1000),
-        ..100_000_000_000_000_000 => number.time(SECOND),
+        size if size < 10u64.pow(14) => number.time(1000),
+        size if size < 10u64.pow(17) => number.time(SECOND),
         _ => number.time(BILLION),
     };
     Some(time.into())
