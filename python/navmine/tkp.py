@@ -165,18 +165,37 @@ class TKPForest:
         """Return the count of each tracked path that starts with `page`."""
         return {row.pages: row.support for row in self._every_path(start=page)}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a snapshot. If that fails, an earlier file at `path` stays whole."""
+    def save(self, path: str | os.PathLike[str], *, attachment: bytes = b"") -> None:
+        """Write a snapshot. If that fails, an earlier file at `path` stays whole.
+
+        `attachment` is saved in the same step, so it can say how far a stream has been read.
+        """
         from navmine.files import replacing
 
-        snapshot = self._core.to_snapshot(b"")
+        snapshot = self._core.to_snapshot(attachment)
         with replacing(path) as file:
             file.write(snapshot)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a snapshot."""
-        return cls._load(path)[0]
+        return cls.load_with_attachment(path)[0]
+
+    @classmethod
+    def load_with_attachment(cls, path: str | os.PathLike[str]) -> tuple[Self, bytes]:
+        """Read a snapshot, and the `attachment` that it was saved with."""
+        with open(path, "rb") as file:  # noqa: PTH123 (pathlib is slow to import)
+            # A large file that is no snapshot should fail before it is all read.
+            data = file.read(len(_core.SNAPSHOT_MAGIC))
+            if data == _core.SNAPSHOT_MAGIC:
+                data += file.read()
+        try:
+            core, attachment = _core.Forest.from_snapshot(data)
+        except SnapshotError as error:
+            raise SnapshotError(f"{os.fspath(path)}: {error}") from None
+        forest = cls.__new__(cls)
+        forest._adopt(core)
+        return forest, attachment
 
     @property
     def k(self) -> int:
@@ -217,22 +236,6 @@ class TKPForest:
 
     def __setstate__(self, snapshot: bytes) -> None:
         self._adopt(_core.Forest.from_snapshot(snapshot)[0])
-
-    @classmethod
-    def _load(cls, path: str | os.PathLike[str]) -> tuple[Self, bytes]:
-        """Return the forest in a snapshot, and what was attached to it."""
-        with open(path, "rb") as file:  # noqa: PTH123 (pathlib is slow to import)
-            # A large file that is no snapshot should fail before it is all read.
-            data = file.read(len(_core.SNAPSHOT_MAGIC))
-            if data == _core.SNAPSHOT_MAGIC:
-                data += file.read()
-        try:
-            core, attachment = _core.Forest.from_snapshot(data)
-        except SnapshotError as error:
-            raise SnapshotError(f"{os.fspath(path)}: {error}") from None
-        forest = cls.__new__(cls)
-        forest._adopt(core)
-        return forest, attachment
 
     def _adopt(self, core: _core.Forest) -> None:
         self._core = core
