@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, overload
 
 if TYPE_CHECKING:
     import polars
@@ -16,8 +16,11 @@ Row = TypeVar("Row")
 _ROWS_AT_ONCE = 512  # few enough to be freed before the garbage collector looks at them
 
 
-class Rows(Sequence[Row]):
-    """A read-only sequence whose rows are made on demand."""
+class Rows(ABC, Generic[Row]):
+    """Read-only rows that are made on demand."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
 
     @abstractmethod
     def _rows(self, start: int, stop: int) -> list[Row]: ...

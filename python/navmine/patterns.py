@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
 
 from navmine import _core
@@ -20,7 +21,7 @@ class Pattern(NamedTuple):
     error: float | None = 0
 
 
-class Patterns(Rows[Pattern]):
+class Patterns(Rows[Pattern], Sequence[Pattern]):
     """Ranked paths or patterns: a read-only sequence of `Pattern`, best first.
 
     Attributes:

@@ -18,7 +18,7 @@ SessionsLike: TypeAlias = "Sessions | Iterable[Iterable[Page]] | str | os.PathLi
 
 
 class Sessions(Rows[tuple[Page, ...]]):
-    """Sessions held compactly in Rust: a read-only sequence of tuples of pages.
+    """Sessions held compactly in Rust: read-only, indexed and iterated as tuples of pages.
 
     `navmine.read` makes them from files and frames, and this class from lists.
 
@@ -118,6 +118,8 @@ def open_source(data: SessionsLike) -> Sessions | Iterable[Iterable[Page]]:
         return read(data)
     if getattr(getattr(data, "dtype", None), "kind", None) == "O" and not _is_arrow_backed(data):
         return iter(data)  # a pandas column of Python objects gains nothing from Arrow
+    if str(getattr(data, "dtype", None)) == "List(Null)":
+        return iter(data)  # Polars exports lists with no page at all as invalid Arrow
     if hasattr(data, "__arrow_c_array__") and not hasattr(data, "__arrow_c_stream__"):
         from arro3.core import ChunkedArray
 
