@@ -33,6 +33,6 @@ pub use bounded::Added;
 pub use clock::{Axis, Forgetting, Moment};
 pub use feed::Feed;
 pub use forest::{Forest, Maintenance, Settings, Status};
-pub use forward::{Counting, forward_paths};
+pub use forward::{Counting, Walk, forward_paths};
 pub use query::{Ranking, top_paths};
 pub use snapshot::MAGIC as SNAPSHOT_MAGIC;
