@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: bench build format lint test
+.PHONY: bench build format fuzz lint test
 
 $(VENV)/.dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -37,3 +37,14 @@ bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --group bench
 	$(BIN)/maturin develop --quiet --release
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(JOBS)
+
+# Seconds for each target. Needs `cargo install --locked cargo-fuzz`; stable Rust has no sanitizers.
+FUZZ_SECONDS ?= 150
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
+fuzz:
+	set -e; for target in $(FUZZ_TARGETS); do \
+	  mkdir -p fuzz/corpus/$$target; \
+	  cargo fuzz run --sanitizer none --codegen-units 16 $$target \
+	    fuzz/corpus/$$target $$(ls -d fuzz/seeds/$$target 2>/dev/null) -- \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=2048 -verbosity=0 -print_final_stats=1; \
+	done

@@ -94,17 +94,28 @@ impl Delimited {
             if quote != at + 1 || text[at] != self.delimiter {
                 end = after_last_newline(at, quote).unwrap_or(end);
             }
-            let before =
-                text[..quote].iter().rfind(|&&byte| byte != b' ' || byte == self.delimiter);
-            at = match before {
-                Some(&byte) if byte != self.delimiter && byte != b'\n' => quote + 1,
-                _ => match closing_quote(text, quote + 1) {
-                    Some(closing) => closing + 1,
-                    None => return end,
-                },
-            };
+            at = quote + 1;
+            if self.starts_cell(&text[..quote]) {
+                let Some(closing) = closing_quote(text, at) else { return end };
+                at = closing + 1;
+            }
         }
         after_last_newline(at, text.len()).unwrap_or(end)
+    }
+
+    /// Whether what follows this text is at the start of a cell, as [`Rows`] sees it.
+    #[inline]
+    fn starts_cell(&self, mut before: &[u8]) -> bool {
+        while let ([rest @ .., b' '], false) = (before, self.delimiter == b' ') {
+            before = rest;
+        }
+        if before.last() == Some(&self.delimiter) {
+            return true;
+        }
+        while let [rest @ .., 0] | [rest @ .., 0xef, 0xbb, 0xbf] = before {
+            before = rest;
+        }
+        matches!(before, [] | [.., b'\n'])
     }
 
     pub fn sift(

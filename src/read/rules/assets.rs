@@ -61,7 +61,7 @@ pub fn is_probe(path: &str) -> bool {
 /// WordPress serves feeds and its API from any page, given one of these queries.
 #[inline]
 pub fn is_machine_query(query: &[u8]) -> bool {
-    ["feed=rss", "feed=atom", "feed=comments-", "rest_route=", "wc-ajax="]
-        .iter()
-        .any(|start| query.starts_with(start.as_bytes()))
+    const STARTS: [&str; 5] =
+        ["feed=rss", "feed=atom", "feed=comments-", "rest_route=", "wc-ajax="];
+    !query.is_empty() && STARTS.iter().any(|start| query.starts_with(start.as_bytes()))
 }
