@@ -18,7 +18,9 @@ const BLOCK_BYTES: usize = 512 << 10;
 pub struct Block {
     pub layout: Arc<Layout>,
     pub file: Arc<str>,
-    first_line: u64,
+    pub first_line: u64,
+    /// Of its start, in the file's text.
+    pub offset: u64,
     buffer: Arc<Vec<u8>>,
     range: Range<usize>,
 }
@@ -39,14 +41,29 @@ pub struct Splitter {
     file: Arc<str>,
     /// `None` until the first rows have shown it.
     layout: Option<Arc<Layout>>,
-    /// Text that is in no block yet, and the number of its first line.
+    /// Text that is in no block yet, the number of its first line, and its offset.
     pending: Vec<u8>,
     line: u64,
+    offset: u64,
 }
 
 impl Splitter {
     pub fn new(file: &str) -> Self {
-        Self { file: file.into(), layout: None, pending: Vec::new(), line: 1 }
+        Self { file: file.into(), layout: None, pending: Vec::new(), line: 1, offset: 0 }
+    }
+
+    /// For text that starts in the middle of a file, at a row.
+    pub fn resumed(file: &str, layout: Arc<Layout>, line: u64, offset: u64) -> Self {
+        Self { layout: Some(layout), line, offset, ..Self::new(file) }
+    }
+
+    /// The number of the first line that is in no block yet.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    pub fn has_half_row(&self) -> bool {
+        !self.pending.trim_ascii().is_empty()
     }
 
     /// Reads about a block's worth. Returns whether the text has ended, for now at least.
@@ -82,6 +99,7 @@ impl Splitter {
         let mut whole = std::mem::replace(&mut self.pending, rest);
         whole.truncate(end);
         let blocks = self.blocks_of(whole.into(), start, options)?;
+        self.offset += end as u64;
         if self.pending.len() > MAX_LINE_BYTES {
             let hint = if self.pending.contains(&b'\n') { "; is a quote left open?" } else { "" };
             let why = format!("a row may take at most {} MB{hint}", MAX_LINE_BYTES / 1_000_000);
@@ -128,6 +146,7 @@ impl Splitter {
                 layout,
                 file,
                 first_line,
+                offset: self.offset + start as u64,
                 buffer: buffer.clone(),
                 range: start..end,
             });

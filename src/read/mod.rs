@@ -21,7 +21,7 @@ pub mod options;
 pub mod plan;
 pub mod reader;
 pub mod rules;
-mod scan;
+pub mod scan;
 pub mod sessionizer;
 pub mod sifter;
 pub mod sites;

@@ -22,7 +22,7 @@ use crate::pages::PageKind;
 use crate::sessions::{Sessions, Span, Time};
 
 /// Page views by which a stream decides whether pages keep their hosts.
-const VIEWS_TO_DECIDE: u64 = 10_000;
+pub const VIEWS_TO_DECIDE: u64 = 10_000;
 /// With fewer sessions open and clicks waiting than this, long pauses are to be expected.
 const QUIET: usize = 64;
 /// Bytes, rounded up for the slack of containers and of the allocator.

@@ -26,7 +26,12 @@ fn encoding_named(label: &str) -> Result<&'static Encoding> {
 /// Each decoder goes on through all the members of an archive.
 fn decompressed(mut raw: Bytes<'_>) -> io::Result<Bytes<'_>> {
     let mut magic = Vec::new();
-    raw.by_ref().take(6).read_to_end(&mut magic)?;
+    // No archive's mark holds a newline, and a slow pipe's first line may be shorter than one.
+    while magic.len() < 6 && !magic.ends_with(b"\n") {
+        if raw.by_ref().take(1).read_to_end(&mut magic)? == 0 {
+            break;
+        }
+    }
     let whole = Cursor::new(magic.clone()).chain(raw);
     Ok(match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
