@@ -8,7 +8,10 @@ from navmine import __version__
 from navmine.cli.failures import ReportingGroup
 
 COMMANDS = [
+    "paths",
+    "patterns",
     "sessions",
+    "merge",
     "generate",
 ]
 

@@ -49,8 +49,8 @@ def _given(query: dict[str, Any]) -> dict[str, Any]:
 def _typed_like(sample: str | int, query: dict[str, Any]) -> dict[str, Any]:
     if isinstance(sample, str):
         return query
-    given = _given(query).items()
-    return query | {name: int(text) for name, text in given if re.fullmatch(r"-?\d{1,19}", text)}
+    numbers = {n: int(text) for n, text in _given(query).items() if re.fullmatch(r"-?\d+", text)}
+    return query | {name: page for name, page in numbers.items() if -(2**63) <= page < 2**63}
 
 
 def _similar(anchor: str, pages: Collection[str | int]) -> list[str]:
