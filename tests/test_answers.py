@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import brute
 import navmine
-import polars as pl
 import pyarrow as pa
 import pytest
 from strategies import random_sessions, rows
@@ -46,7 +45,7 @@ def test_it_is_a_read_only_sequence():
     "export",
     [
         lambda answer: pa.table(answer).to_pylist(),
-        lambda answer: pl.DataFrame(answer).to_dicts(),
+        lambda answer: pa.RecordBatchReader.from_stream(answer).read_all().to_pylist(),
         lambda answer: answer.to_polars().to_dicts(),
         lambda answer: answer.to_pandas().to_dict("records"),
     ],

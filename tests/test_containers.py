@@ -34,7 +34,7 @@ def assert_mined_as(make, sessions):
         lambda s: tuple(map(tuple, s)),
         lambda s: (session for session in s),
         lambda s: deque(map(deque, s)),
-        lambda s: [np.array(session, dtype=type(s[0][0])) for session in s],
+        lambda s: [np.array(session) for session in s],
         lambda s: dict(enumerate(s)).values(),
         lambda s: navmine.Sessions(s),
         pd.Series,

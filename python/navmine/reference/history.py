@@ -80,7 +80,9 @@ class History:
         if not (window := self._window()):
             return None
         start, stop = window
-        return (start / _SECOND, stop / _SECOND) if self.settings.by_time else (max(start, 0), stop)
+        if self.settings.by_time:
+            return start / _SECOND, stop / _SECOND
+        return max(start, 0), len(self.counted)
 
     def _window(self) -> tuple[int, int] | None:
         window, step = self.settings.window, self.settings.step
