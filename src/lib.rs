@@ -8,6 +8,7 @@ pub mod answer;
 pub mod arrow;
 pub mod cancel;
 pub mod error;
+pub mod flow;
 pub mod limits;
 pub mod output;
 pub mod pages;

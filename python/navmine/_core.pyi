@@ -1,13 +1,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, Self, TypedDict, final, type_check_only
+from typing import IO, Any, Self, TypeAlias, TypedDict, final, type_check_only
 
 from navmine.patterns import Pattern
 from navmine.query import Page, Query
 from navmine.settings import Settings
 
 __version__: str
+_Counts: TypeAlias = list[tuple[Page, int]]
+_Routes: TypeAlias = list[tuple[tuple[Page, ...], int]]
 
 @final
 class Rules:
@@ -74,6 +76,12 @@ class Answer:
     @staticmethod
     def from_bytes(data: bytes) -> Answer: ...
 
+def first_steps(
+    sessions: Sessions, steps: int, width: int
+) -> list[tuple[tuple[Page, ...], list[list[int]]]]: ...
+def page_counts(
+    sessions: Sessions, k: int, routes: int, keep_backtracks: bool
+) -> tuple[_Counts, _Counts, list[tuple[Page, int, int, int, _Routes, _Routes]]]: ...
 def frequent_patterns(sessions: Sessions, query: Query) -> Answer: ...
 
 @final

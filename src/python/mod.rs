@@ -3,6 +3,7 @@
 mod answer;
 mod arrow;
 mod errors;
+mod flow;
 mod forest;
 mod input;
 mod output;
@@ -32,5 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<forest::PyForest>()?;
     module.add_function(wrap_pyfunction!(tkp::forward_paths, module)?)?;
     module.add_function(wrap_pyfunction!(tkp::top_paths, module)?)?;
+    module.add_function(wrap_pyfunction!(flow::first_steps, module)?)?;
+    module.add_function(wrap_pyfunction!(flow::page_counts, module)?)?;
     Ok(())
 }
