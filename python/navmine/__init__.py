@@ -6,6 +6,7 @@ from navmine.checking import cross_check
 from navmine.errors import DataError, LimitError, NavmineError, SnapshotError
 from navmine.patterns import Pattern, Patterns
 from navmine.reading import read
+from navmine.report import write_report
 from navmine.sessionizer import Sessionizer
 from navmine.sessions import Sessions
 from navmine.tkp import TKPForest, forward_paths, top_paths
@@ -29,4 +30,5 @@ __all__ = [
     "frequent_patterns",
     "read",
     "top_paths",
+    "write_report",
 ]

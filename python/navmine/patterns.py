@@ -11,6 +11,7 @@ from navmine.query import Kind, Page, Query, Unit
 
 if TYPE_CHECKING:
     import pandas
+    import plotly.graph_objects
 
 
 class Pattern(NamedTuple):
@@ -81,6 +82,12 @@ class Patterns(Rows[Pattern], Sequence[Pattern]):
             if is_count and not numpy.isnan(numbers).any():
                 columns[name] = numbers.astype(numpy.int64)
         return pandas.DataFrame(columns)
+
+    def plot(self, rows: int = 20) -> plotly.graph_objects.Figure:
+        """Return the first `rows` as a Plotly bar chart, which a notebook displays."""
+        from navmine.report import figures
+
+        return figures.to_plotly(figures.bar_figure(self, rows))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._core.arrow_stream()

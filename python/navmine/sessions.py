@@ -13,6 +13,7 @@ from navmine.query import Page, whole_number
 
 if TYPE_CHECKING:
     import pandas
+    import plotly.graph_objects
 
 SessionsLike: TypeAlias = "Sessions | Iterable[Iterable[Page]] | str | os.PathLike[str] | Any"
 
@@ -65,6 +66,12 @@ class Sessions(Rows[tuple[Page, ...]]):
             if times:
                 columns[name] = pandas.to_datetime(pandas.Series(times), unit="us", utc=True)
         return pandas.DataFrame(columns)
+
+    def plot_flow(self, steps: int = 4, pages: int = 7) -> plotly.graph_objects.Figure:
+        """Return the first `steps` as a Plotly Sankey diagram that names `pages` pages in each."""
+        from navmine.report import counts, figures
+
+        return figures.to_plotly(figures.flow_figure(counts.first_steps(self, steps, pages)))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._core.arrow_stream()

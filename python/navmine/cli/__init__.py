@@ -12,6 +12,7 @@ COMMANDS = [
     "patterns",
     "sessions",
     "merge",
+    "report",
     "generate",
 ]
 
