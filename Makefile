@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: bench build format fuzz lint test
+.PHONY: bench build demo format fuzz lint test
 
 $(VENV)/.dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -31,6 +31,15 @@ lint: build
 test: lint
 	cargo test --quiet
 	$(BIN)/pytest --quiet
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+	  echo "The report's browser tests were skipped. To run them: sudo apt-get install chromium"
+
+demo: build
+	mkdir -p build/demo
+	$(BIN)/navmine generate shop-log -o build/demo/access.log
+	$(BIN)/navmine paths build/demo/access.log
+	$(BIN)/navmine report build/demo/access.log -o build/demo/report.html
+	@echo "Open $(abspath build/demo/report.html) in a browser."
 
 # DATA is a folder of real sets; JOBS picks some jobs. SPMF needs Java.
 bench: $(VENV)/.dev
