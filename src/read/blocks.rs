@@ -86,6 +86,10 @@ impl Splitter {
                 self.layout = Some(layout.into());
                 self.line += count_newlines(&lines[..header_end]);
                 start = header_end;
+            } else {
+                let blank = lines.len() - lines.trim_ascii_start().len();
+                self.line += count_newlines(&lines[..blank]);
+                self.pending.drain(..blank);
             }
         }
         let end = match self.layout.as_deref() {

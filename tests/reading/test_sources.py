@@ -41,6 +41,11 @@ def test_a_small_archive_of_one_endless_line_is_refused():
         read(gzip.compress(b"a b\n") + gzip.compress(b"x" * 10**7) * 1000)
 
 
+def test_blank_lines_before_the_first_row_are_counted():
+    with pytest.raises(DataError, match="line 1000001"):
+        read("\n" * 10**6 + "1 2 -1 -2\n")
+
+
 def test_json_nested_too_deeply_is_unreadable():
     good = '{"user":1,"page":"a"}\n'
     deep = '{"user":1,"page":"b","x":' + "[" * 10**5 + "]" * 10**5 + "}\n"

@@ -126,6 +126,7 @@ impl Delimited {
     ) -> Result<()> {
         let (mut rows, mut cells) = (Rows::new(text, self.delimiter), Vec::new());
         let (width, page) = (self.names.len(), self.plan.page);
+        let used_width = self.plan.used().last().map_or(0, |column| column + 1);
         while let Some(row) = rows.next(&mut cells) {
             let start = row.map_err(|start| {
                 Error::Data("a quote is never closed".into()).prefixed(place(start))
@@ -140,10 +141,10 @@ impl Delimited {
                 });
                 continue;
             }
-            cells.resize(width, b"");
+            cells.resize(used_width, b"");
             // Files that were joined end to end repeat their header.
             let is_name = |column: usize| cells[column] == self.names[column].as_bytes();
-            if !(is_name(page) && (0..width).all(is_name)) {
+            if !(is_name(page) && (0..used_width).all(is_name)) {
                 sifter.row(&cells, start)?;
             }
         }

@@ -17,6 +17,8 @@ use crate::read::scan::{is_digits, lines, quoted};
 use crate::read::times::{TimeParser, is_time_of_day};
 
 const SAMPLE_LINES: usize = 200;
+/// A line is judged by its start.
+const SAMPLE_LINE_BYTES: usize = 1 << 16;
 const DELIMITERS: &[u8] = b",;\t|";
 
 /// The layout of a file that starts with these whole lines, and the offset of its first row.
@@ -46,7 +48,9 @@ pub fn detect(text: &[u8], file: &str, options: &Options) -> Result<Option<(Layo
             Layout::W3c(W3c::new(&text[declaration..], options)?)
         }
         Format::Jsonl => {
-            match start.rows().next().and_then(|line| json_list_key(line, options.page.as_deref()))
+            match lines(text)
+                .find(|(_, line)| !is_comment(line))
+                .and_then(|(_, line)| json_list_key(line, options.page.as_deref()))
             {
                 Some(key) => Layout::JsonLists { key },
                 None => Layout::Json(Json::new(text, options)?),
@@ -77,9 +81,8 @@ impl<'a> Start<'a> {
             notes += usize::from(is_spmf_note(line));
             notes <= SAMPLE_LINES / 2 || !is_spmf_note(line)
         };
-        let lines =
-            lines(text).map(|(_, line)| line).filter(is_wanted).take(SAMPLE_LINES).collect();
-        Self { text, file, options, lines }
+        let starts = lines(text).map(|(_, line)| &line[..line.len().min(SAMPLE_LINE_BYTES)]);
+        Self { text, file, options, lines: starts.filter(is_wanted).take(SAMPLE_LINES).collect() }
     }
 
     fn rows(&self) -> impl Iterator<Item = &'a [u8]> {
@@ -103,9 +106,11 @@ impl<'a> Start<'a> {
         let is_object = |row: &[u8]| {
             matches!(row, [b'{', .., b'}'] | [b'{', .., b'}', b','] | [b'{', b'"', ..])
         };
-        if self.most(|row| {
-            is_object(row) || row.starts_with(b"[") && json_list_key(row, None).is_some()
-        }) {
+        let is_list = |row: &[u8]| {
+            row.starts_with(b"[")
+                && (row.len() == SAMPLE_LINE_BYTES || json_list_key(row, None).is_some())
+        };
+        if self.most(|row| is_object(row) || is_list(row)) && !self.is_json_document() {
             return Ok(Format::Jsonl);
         }
         if header.as_ref().is_some_and(|header| {
@@ -145,7 +150,7 @@ impl<'a> Start<'a> {
     }
 
     fn is_json_document(&self) -> bool {
-        matches!(self.lines[0], [b'[' | b'{'] | [b'[', b'{' | b'[', ..])
+        matches!(self.lines[0], [b'[' | b'{'] | [b'[', b'{' | b'[', ..] | [b'[', b' ', b'{', ..])
     }
 
     fn header(&self) -> Result<Option<Header>> {

@@ -1,14 +1,15 @@
 //! Formats whose rows are whole sessions.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::is_comment;
 use crate::error::{Error, Result};
 use crate::pages::{Page, PageId, Pages};
 use crate::read::account::{Account, Unreadable};
 use crate::read::blocks::Block;
+use crate::read::escapes::Escapes;
 use crate::read::names::{list_of_pages, normalised};
 use crate::read::not_utf8;
 use crate::read::scan::{self, quoted};
@@ -43,9 +44,9 @@ impl Listed {
         self.sessions.end_session(None)
     }
 
-    fn add_session<'a>(&mut self, pages: impl Iterator<Item = &'a str>) -> Result<()> {
+    fn add_session(&mut self, pages: impl Iterator<Item: AsRef<str>>) -> Result<()> {
         for page in pages {
-            let page = self.sessions.pages.intern_text(page)?;
+            let page = self.sessions.pages.intern_text(page.as_ref())?;
             self.sessions.push_click(page);
         }
         self.end_session()
@@ -137,41 +138,39 @@ pub fn name_items(sessions: &Sessions, names: Vec<(i64, String)>) -> Result<Sess
     Ok(Sessions::from_parts(pages, clicks, sessions.offsets().to_vec(), Vec::new()))
 }
 
+type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+/// The items of a JSON list of strings and numbers, as they are written, less their quotes.
+fn json_pages(list: &[u8]) -> Option<Vec<&[u8]>> {
+    let items: Vec<&RawValue> =
+        serde_json::from_slice(list.starts_with(b"[").then_some(list)?).ok()?;
+    let pages = items.into_iter().map(|item| match item.get().as_bytes() {
+        [b'"', name @ .., b'"'] => Some(name),
+        number @ [b'-' | b'0'..=b'9', ..] => Some(number),
+        _ => None,
+    });
+    pages.collect()
+}
+
 /// Whether lines of JSON like this one are sessions, and if so under which key.
 pub fn json_list_key(line: &[u8], page: Option<&str>) -> Option<Option<String>> {
-    let is_session = |value: &Value| {
-        value
-            .as_array()
-            .is_some_and(|list| list.iter().all(|page| page.is_string() || page.is_number()))
+    let Ok(object) = serde_json::from_slice::<Object>(line) else {
+        return json_pages(line).map(|_| None);
     };
-    let object = match serde_json::from_slice(line).ok()? {
-        Value::Object(object) => object,
-        list => return is_session(&list).then_some(None),
-    };
-    let (names, are_lists): (Vec<&String>, Vec<bool>) =
-        object.iter().map(|(key, value)| (key, is_session(value))).unzip();
-    let keys: Vec<String> = names.iter().map(|name| normalised(name)).collect();
-    let column = list_of_pages(&keys, &are_lists, page)?;
-    Some(Some(names[column].clone()))
+    let keys: Vec<String> = object.keys().map(|name| normalised(name)).collect();
+    let are_lists: Vec<bool> =
+        object.values().map(|value| json_pages(value.get().as_bytes()).is_some()).collect();
+    Some(object.into_keys().nth(list_of_pages(&keys, &are_lists, page)?))
 }
 
 pub fn json_lists(block: &Block, key: Option<&str>) -> Result<Listed> {
-    let pages_of = |line: &[u8]| -> Option<Vec<String>> {
-        let mut value: Value = serde_json::from_slice(line).ok()?;
-        if let Some(key) = key {
-            value = value.get_mut(key)?.take();
-        }
-        let Value::Array(pages) = value else { return None };
-        let name = |page| match page {
-            Value::String(name) => Some(name),
-            Value::Number(number) => Some(number.to_string()),
-            _ => None,
-        };
-        pages.into_iter().map(name).collect()
-    };
     Listed::read(block, |listed, line, offset| {
-        if let Some(pages) = pages_of(line) {
-            return listed.add_session(pages.iter().map(String::as_str));
+        let list = key.map_or(Some(line), |key| {
+            Some(serde_json::from_slice::<Object>(line).ok()?.remove(key)?.get().as_bytes())
+        });
+        if let Some(pages) = list.and_then(json_pages) {
+            let name = |page| String::from_utf8_lossy(&Escapes::Backslash.undo(page)).into_owned();
+            return listed.add_session(pages.into_iter().map(name));
         }
         let why = || format!("{} has no list of pages", quoted(line));
         listed.account.reject_unreadable(|| Unreadable { place: block.place(offset), why: why() });

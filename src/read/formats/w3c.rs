@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LineFormat;
 use crate::error::Result;
+use crate::limits::MAX_COLUMNS;
 use crate::read::escapes::Escapes;
 use crate::read::options::Options;
 use crate::read::plan::{Columns, Plan};
@@ -24,7 +25,8 @@ impl W3c {
     pub fn new(text: &[u8], options: &Options) -> Result<Self> {
         let declaration = first_line(text).to_vec();
         let fields = String::from_utf8_lossy(&declaration[DECLARATION.len()..]);
-        let names: Vec<String> = fields.split_ascii_whitespace().map(String::from).collect();
+        let names: Vec<String> =
+            fields.split_ascii_whitespace().take(MAX_COLUMNS).map(String::from).collect();
         let is_cloudfront =
             names.iter().any(|name| name.starts_with("x-edge-") || name == "x-host-header");
         let escapes = if is_cloudfront { Escapes::CloudFront } else { Escapes::Iis };

@@ -9,6 +9,9 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 
+/// No real agent is longer.
+const AGENT_BYTES: usize = 1024;
+
 /// What the list of crawlers lacks, to be found in any letter case.
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
@@ -43,6 +46,7 @@ impl Bots {
     }
 
     pub fn is_bot(&self, agent: &[u8]) -> Result<bool> {
+        let agent = &agent[..agent.len().min(AGENT_BYTES)];
         let compile = || Matcher::new(self.list.as_ref()).map_err(|error| error.to_string());
         match self.matcher.get_or_init(compile) {
             Ok(matcher) => Ok(matcher.words.is_match(agent)
