@@ -21,7 +21,7 @@ pub enum Escapes {
 }
 
 impl Escapes {
-    #[inline]
+    #[inline(always)]
     pub fn undo(self, cell: &[u8]) -> Cow<'_, [u8]> {
         let (marker, read): (u8, Escape) = match self {
             Self::None | Self::Iis => return cell.into(),

@@ -9,7 +9,7 @@ use super::account::{Reason, Unreadable};
 use super::clicks::{Addresses, Click, Clicks, Key};
 use super::plan::{Mark, Plan};
 use super::rules::{Rules, Url, client_address, is_machine_query, is_probe};
-use super::scan::{quoted, rsplit_once, spell_stray_bytes, split_once};
+use super::scan::{quoted, spell_stray_bytes, split_once};
 use super::sites::sited;
 use super::times::{Decimal, Reading, TimeParser};
 use crate::error::{Error, Result};
@@ -151,8 +151,10 @@ impl<'a> Sifter<'a> {
             text = &self.date_and_time;
         }
         let format = self.plan.time_format.as_deref();
-        let reading = self.times.parse(text, format);
-        match reading.or_else(|| self.times.parse(&self.plan.escapes.undo(text), format)) {
+        if let Some(reading) = self.times.parse(text, format) {
+            return Ok(Some(reading));
+        }
+        match self.times.parse(&self.plan.escapes.undo(text), format) {
             None if !is_missing(text) => Err(unreadable(
                 text,
                 match format {
@@ -186,9 +188,12 @@ impl<'a> Sifter<'a> {
             let (verb, rest) = split_once(cells[column], b' ').unwrap_or((b"-", b""));
             method = method.or(Some(verb));
             if column == plan.page {
-                let versioned =
-                    rsplit_once(rest, b' ').filter(|parts| parts.1.starts_with(b"HTTP"));
-                target = versioned.map_or(rest, |parts| parts.0).trim_ascii();
+                target = match rest {
+                    [target @ .., b' ', b'H', b'T', b'T', b'P', b'/', _, b'.', _]
+                    | [target @ .., b' ', b'H', b'T', b'T', b'P', b'/', _] => target,
+                    _ => rest,
+                }
+                .trim_ascii();
             }
         }
         if target.is_empty() && plan.request != Some(plan.page) {
@@ -240,6 +245,7 @@ impl<'a> Sifter<'a> {
         Ok(known?)
     }
 
+    #[inline(never)]
     fn new_page(&mut self, target: &[u8], url: Option<&Url>) -> Result<Result<KnownPage, Reason>> {
         let (rules, plan) = (self.rules, self.plan);
         if matches!(target, b"" | b"\\N" | b"NULL") || plan.is_log && target == b"-" {
@@ -293,7 +299,7 @@ impl<'a> Sifter<'a> {
         Ok(agent)
     }
 
-    #[inline]
+    #[inline(always)]
     fn visitor(&self, cells: &[&[u8]], agent: Agent) -> Result<(Key, Addresses), Fault> {
         let (mut key, mut addresses): (Key, _) = (0, Addresses::None);
         for mark in &self.plan.visitor {
@@ -324,7 +330,7 @@ impl<'a> Sifter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn id(&self, cell: &[u8], seed: Key) -> Result<Key, Fault> {
         match cell {
             _ if is_missing(cell) => Ok(0),

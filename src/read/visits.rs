@@ -65,15 +65,16 @@ impl Visits {
         self.ranks.extend(batch.ranks);
         self.addresses.add(batch.addresses);
         let mut ids = vec![NONE; batch.pages.len()];
-        self.clicks.reserve(batch.clicks.len());
-        for click in batch.clicks {
-            let page = &mut ids[click.page as usize];
-            if *page == NONE {
-                *page = self.pages.intern_from(&batch.pages, click.page)?;
-            }
-            let group = self.groups.number(click.key(), click.visitor);
-            self.clicks.push(Stored { time: click.time, group, page: *page });
+        batch.clicks.iter().for_each(|click| ids[click.page as usize] = 0);
+        // One table at a time, so that the processor overlaps the waits for memory.
+        for (page, id) in (0..).zip(&mut ids).filter(|(_, id)| **id != NONE) {
+            *id = self.pages.intern_from(&batch.pages, page)?;
         }
+        self.clicks.extend(batch.clicks.iter().map(|click| Stored {
+            time: click.time,
+            group: self.groups.number(click.key(), click.visitor),
+            page: ids[click.page as usize],
+        }));
         Ok(())
     }
 

@@ -1,55 +1,57 @@
 //! Requests that a browser or a program makes by itself: static files, feeds and endpoints.
 
+use crate::read::scan::{rsplit_once, split_once};
+
 /// Whether `path`, which has no trailing slash, is no page.
 pub fn is_asset(path: &str) -> bool {
-    let path = path.to_ascii_lowercase();
-    let file = path.rsplit('/').next().unwrap_or_default();
+    let path = path.as_bytes().to_ascii_lowercase();
+    let file = rsplit_once(&path, b'/').map_or(&path[..], |(_, file)| file);
     // Java servers may put `;jsessionid=…` after a file's name.
-    let file = file.split(';').next().unwrap_or_default();
-    file.rsplit_once('.').is_some_and(|(_, extension)| is_static(extension))
+    let file = split_once(file, b';').map_or(file, |(file, _)| file);
+    rsplit_once(file, b'.').is_some_and(|(_, extension)| is_static(extension))
         || is_endpoint(file)
-        || path.split('/').any(is_machine_folder)
+        || path.split(|&byte| byte == b'/').any(is_machine_folder)
 }
 
 #[rustfmt::skip]
-fn is_static(extension: &str) -> bool {
+fn is_static(extension: &[u8]) -> bool {
     matches!(
         extension,
         // Parts of pages.
-        "css" | "js" | "mjs" | "map" | "wasm" | "webmanifest" | "axd" | "swf" | "htc" | "class"
-        | "woff" | "woff2" | "ttf" | "otf" | "eot"
+        b"css" | b"js" | b"mjs" | b"map" | b"wasm" | b"webmanifest" | b"axd" | b"swf" | b"htc"
+        | b"class" | b"woff" | b"woff2" | b"ttf" | b"otf" | b"eot"
         // Pictures, sound and film.
-        | "png" | "jpg" | "jpeg" | "jpe" | "gif" | "svg" | "svgz" | "ico" | "cur" | "webp" | "avif"
-        | "bmp" | "tif" | "tiff" | "heic" | "jxl" | "xbm"
-        | "mp3" | "wav" | "ogg" | "oga" | "m4a" | "aac" | "flac" | "opus"
-        | "mp4" | "m4v" | "m4s" | "webm" | "ogv" | "mov" | "avi" | "mpg" | "mpeg" | "wmv" | "flv"
-        | "mkv" | "m3u8" | "mpd" | "ts" | "vtt"
+        | b"png" | b"jpg" | b"jpeg" | b"jpe" | b"gif" | b"svg" | b"svgz" | b"ico" | b"cur" | b"webp"
+        | b"avif" | b"bmp" | b"tif" | b"tiff" | b"heic" | b"jxl" | b"xbm" | b"mp3" | b"wav" | b"ogg"
+        | b"oga" | b"m4a" | b"aac" | b"flac" | b"opus" | b"mp4" | b"m4v" | b"m4s" | b"webm" | b"ogv"
+        | b"mov" | b"avi" | b"mpg" | b"mpeg" | b"wmv" | b"flv" | b"mkv" | b"m3u8" | b"mpd" | b"ts"
+        | b"vtt"
         // Data and feeds.
-        | "json" | "xml" | "xsl" | "txt" | "rss" | "atom" | "rdf" | "csv" | "ics"
+        | b"json" | b"xml" | b"xsl" | b"txt" | b"rss" | b"atom" | b"rdf" | b"csv" | b"ics"
         // Downloads.
-        | "pdf" | "doc" | "docx" | "xls" | "xlsx" | "ppt" | "pptx" | "epub" | "zip" | "gz" | "tgz"
-        | "bz2" | "xz" | "zst" | "tar" | "rar" | "7z" | "exe" | "msi" | "dmg" | "iso" | "apk"
-        | "deb" | "rpm" | "jar" | "whl"
+        | b"pdf" | b"doc" | b"docx" | b"xls" | b"xlsx" | b"ppt" | b"pptx" | b"epub" | b"zip" | b"gz"
+        | b"tgz" | b"bz2" | b"xz" | b"zst" | b"tar" | b"rar" | b"7z" | b"exe" | b"msi" | b"dmg"
+        | b"iso" | b"apk" | b"deb" | b"rpm" | b"jar" | b"whl"
     )
 }
 
 #[rustfmt::skip]
-fn is_endpoint(last_segment: &str) -> bool {
+fn is_endpoint(last_segment: &[u8]) -> bool {
     matches!(
         last_segment,
-        "feed" | "rss" | "rss2" | "atom" | "trackback"
-        | "xmlrpc.php" | "wp-cron.php" | "admin-ajax.php" | "load-styles.php" | "load-scripts.php"
-        | "healthz" | "readyz" | "livez" | "healthcheck" | "_health" | "server-status"
-        | "nginx_status" | "apple-app-site-association" | "graphql" | ".env"
+        b"feed" | b"rss" | b"rss2" | b"atom" | b"trackback" | b"xmlrpc.php" | b"wp-cron.php"
+        | b"admin-ajax.php" | b"load-styles.php" | b"load-scripts.php" | b"healthz" | b"readyz"
+        | b"livez" | b"healthcheck" | b"_health" | b"server-status" | b"nginx_status"
+        | b"apple-app-site-association" | b"graphql" | b".env"
     )
 }
 
 #[rustfmt::skip]
-fn is_machine_folder(segment: &str) -> bool {
+fn is_machine_folder(segment: &[u8]) -> bool {
     matches!(
         segment,
-        ".well-known" | ".git" | "wp-json" | "wp-includes" | "wp-content" | "cdn-cgi" | "_next"
-        | "_nuxt" | "socket.io" | "sockjs-node"
+        b".well-known" | b".git" | b"wp-json" | b"wp-includes" | b"wp-content" | b"cdn-cgi"
+        | b"_next" | b"_nuxt" | b"socket.io" | b"sockjs-node"
     )
 }
 

@@ -26,7 +26,7 @@ impl<'a> Url<'a> {
         Some(Self { host, path, query })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn relative(text: &'a [u8]) -> Self {
         let (path, rest) = text.split_at(find_either(text, 0, b'?', b'#').unwrap_or(text.len()));
         let query = rest.strip_prefix(b"?").unwrap_or_default();

@@ -81,10 +81,13 @@ pub struct TimeParser {
 
 impl TimeParser {
     /// `format` is a `strftime` pattern or the unit of an epoch.
-    #[inline]
+    #[inline(always)]
     pub fn parse(&mut self, text: &[u8], format: Option<&str>) -> Option<Reading> {
         match format {
-            None => self.on_last_date(text).or_else(|| self.in_any_spelling(text)),
+            None => match self.on_last_date(text) {
+                Some((day, clock)) => Some(day.at(clock)),
+                None => self.in_any_spelling(text),
+            },
             Some(format) => numbers::in_unit(text, format)
                 .or_else(|| formatted(text, format))
                 .map(Reading::from),
@@ -92,13 +95,13 @@ impl TimeParser {
     }
 
     #[inline]
-    fn on_last_date(&self, text: &[u8]) -> Option<Reading> {
+    fn on_last_date(&self, text: &[u8]) -> Option<(&Day, Time)> {
         let (date, day) = self.last.as_ref()?;
         let rest = text.strip_prefix(&date[..])?;
         if rest.first().is_none_or(u8::is_ascii_digit) {
             return None;
         }
-        Some(day.at(time_of_day(rest)?))
+        Some((day, time_of_day(rest)?))
     }
 
     fn in_any_spelling(&mut self, text: &[u8]) -> Option<Reading> {

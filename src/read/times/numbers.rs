@@ -63,12 +63,13 @@ impl Decimal {
 /// The number that the text starts with, and what follows it.
 #[inline]
 pub fn leading_number(text: &[u8]) -> Option<(i64, &[u8])> {
-    let (mut value, mut rest) = (0i64, text);
+    let (mut value, mut rest) = (0u64, text);
     while let [digit @ b'0'..=b'9', later @ ..] = rest {
-        value = value.checked_mul(10)?.checked_add((digit - b'0').into())?;
+        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
         rest = later;
     }
-    (rest.len() < text.len()).then_some((value, rest))
+    // Up to 19 digits cannot have wrapped.
+    (1..20).contains(&(text.len() - rest.len())).then_some((value.try_into().ok()?, rest))
 }
 
 /// The billionths after a decimal point or comma, if the text starts with one, and what follows.
@@ -84,9 +85,14 @@ pub fn fraction(text: &[u8]) -> (i64, &[u8]) {
     (billionths, rest)
 }
 
+#[inline]
+fn marked(text: &[u8]) -> Option<Time> {
+    Some(Decimal::parse(text.strip_suffix(MICROSECONDS_SUFFIX.as_bytes())?)?.whole)
+}
+
 pub fn in_unit(text: &[u8], unit: &str) -> Option<Time> {
-    if let Some(count) = text.strip_suffix(MICROSECONDS_SUFFIX.as_bytes()) {
-        return Some(Decimal::parse(count)?.whole);
+    if let Some(time) = marked(text) {
+        return Some(time);
     }
     let power = ["s", "ms", "us", "ns"].iter().position(|&name| name == unit)?;
     Some(Decimal::parse(text)?.time(1000i64.pow(power as u32)))
@@ -95,9 +101,10 @@ pub fn in_unit(text: &[u8], unit: &str) -> Option<Time> {
 /// Tells the unit by size: each covers the years 1973 to 5138.
 #[inline]
 pub fn epoch(text: &[u8], evidence: &mut Evidence) -> Option<Reading> {
-    let Some(number) = Decimal::parse(text) else {
-        return in_unit(text, "").map(Reading::from);
-    };
+    if let Some(time) = marked(text) {
+        return Some(time.into());
+    }
+    let number = Decimal::parse(text)?;
     if SPREADSHEET_DAYS.contains(&number.whole) {
         // Seconds are not written to four places or more, but fractions of a day are.
         evidence.days |= number.billionths % 1_000_000 != 0;
