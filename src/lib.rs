@@ -15,6 +15,7 @@ pub mod pages;
 pub mod query;
 pub mod read;
 pub mod sessions;
+pub mod stream;
 pub mod tkp;
 pub mod wap;
 

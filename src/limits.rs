@@ -23,3 +23,6 @@ pub const MIN_CANDIDATES: usize = 10_000_000;
 
 /// Nodes in a forest under the paper's maintenance, which sets no bound of its own.
 pub const MAX_PAPER_NODES: usize = 100_000_000;
+
+/// Files that a stream's state remembers although they are no longer given to it.
+pub const MAX_ABSENT_FILES: usize = 1_000;

@@ -4,16 +4,17 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: str | os.PathLike[str], *, draft: Path | None = None) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` once the block ends without an error.
 
     Pipes, devices and open descriptors cannot be replaced, so they are written directly.
+    Anything else is first written to `draft`, by default a new name beside it.
     """
     path = Path(path)
     if _is_stream(path):
@@ -24,7 +25,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = path.resolve()
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
-    draft = target.with_name(f".navmine-{os.urandom(6).hex()}.tmp")
+    draft = draft or target.with_name(f".navmine-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -33,6 +34,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+        _sync_folder(target.parent)
     except OSError as error:
         if error.filename == str(draft):
             error.filename = str(path)
@@ -40,6 +42,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a rename outlast a power cut, on the systems that allow it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _is_stream(path: Path) -> bool:

@@ -144,7 +144,7 @@ impl PyForest {
 
 impl PyForest {
     /// The job takes the lock with it, so a signal handler that uses this forest only has to wait.
-    fn with<T: Send>(
+    pub fn with<T: Send>(
         &self,
         py: Python<'_>,
         job: impl FnOnce(&mut Forest, &Cancel) -> Result<T> + Send,

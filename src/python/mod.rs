@@ -13,6 +13,7 @@ mod read;
 mod sessionizer;
 mod sessions;
 mod settings;
+mod stream;
 mod tkp;
 mod wap;
 mod work;
@@ -27,6 +28,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<read::PyRules>()?;
     module.add_class::<sessionizer::PySessionizer>()?;
     module.add_class::<sessions::PySessions>()?;
+    module.add_class::<stream::PyStream>()?;
+    module.add_class::<stream::PyFileLock>()?;
     module.add_class::<answer::PyAnswer>()?;
     module.add_class::<wap::PyWapTree>()?;
     module.add_function(wrap_pyfunction!(wap::frequent_patterns, module)?)?;

@@ -72,8 +72,13 @@ impl Account {
     /// Drops a row that an earlier step kept.
     #[inline]
     pub fn retract(&mut self, reason: Reason) {
-        self.kept -= 1;
-        self.dropped[reason as usize] += 1;
+        self.retract_many(reason, 1);
+    }
+
+    #[inline]
+    pub fn retract_many(&mut self, reason: Reason, rows: u64) {
+        self.kept -= rows;
+        self.dropped[reason as usize] += rows;
     }
 
     pub fn count(&self, reason: Reason) -> u64 {

@@ -24,7 +24,7 @@ fn encoding_named(label: &str) -> Result<&'static Encoding> {
 }
 
 /// Each decoder goes on through all the members of an archive.
-fn decompressed(mut raw: Bytes<'_>) -> io::Result<Bytes<'_>> {
+pub fn decompressed(mut raw: Bytes<'_>) -> io::Result<Bytes<'_>> {
     let mut magic = Vec::new();
     // No archive's mark holds a newline, and a slow pipe's first line may be shorter than one.
     while magic.len() < 6 && !magic.ends_with(b"\n") {

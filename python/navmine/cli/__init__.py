@@ -11,6 +11,7 @@ COMMANDS = [
     "paths",
     "patterns",
     "sessions",
+    "stream",
     "merge",
     "report",
     "generate",

@@ -32,14 +32,19 @@ def anchored_in_sessions(query: dict[str, Any], sessions: Sessions) -> dict[str,
 
 def anchored_in_forest(query: dict[str, Any], forest: TKPForest) -> dict[str, Any]:
     """Do the same for a forest, which knows only the pages that it tracks."""
-    if not _given(query):
-        return query
-    busiest = forest.top(k=1, kind="all", min_length=1, max_length=1, ties=False)
-    query = _typed_like(busiest[0].pages[0] if busiest else "", query)
+    query = typed_like_forest(query, forest)
     for name, page in _given(query).items():
         if not forest.bounds([page])[0]:
             warn(f"--{name} {page!r} names no page that the forest tracks")
     return query
+
+
+def typed_like_forest(query: dict[str, Any], forest: TKPForest) -> dict[str, Any]:
+    """Return the query with anchors of the pages' type."""
+    if not _given(query):
+        return query
+    busiest = forest.top(k=1, kind="all", min_length=1, max_length=1, ties=False)
+    return _typed_like(busiest[0].pages[0] if busiest else "", query)
 
 
 def _given(query: dict[str, Any]) -> dict[str, Any]:

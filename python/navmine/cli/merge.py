@@ -1,5 +1,6 @@
 """`navmine merge`: one answer from the snapshots of several streams."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from navmine import DataError, TKPForest
 from navmine.cli import answers
 from navmine.cli.anchors import anchored_in_forest
 from navmine.cli.output import open_output
+from navmine.stream.state import locked_state
 
 
 @click.command("merge")
@@ -39,7 +41,10 @@ def command(
     """
     query = answers.take_query(options, to)
     _refuse_repeats(snapshots)
-    with open_output(output, inputs=[*snapshots, *filter(None, [state])]) as file:
+    with (
+        locked_state(state) if state else nullcontext() as state_file,
+        open_output(output, inputs=[*snapshots, *filter(None, [state])]) as file,
+    ):
         forest = TKPForest.load(snapshots[0])
         for name in snapshots[1:]:
             other = TKPForest.load(name)
@@ -48,8 +53,8 @@ def command(
             except (TypeError, ValueError) as error:
                 raise DataError(f"{name} does not go with {snapshots[0]}: {error}") from None
         found = forest.top(k, **anchored_in_forest(query, forest))
-        if state is not None:
-            forest.save(state)
+        if state_file:
+            state_file.save_forest(forest)
         answers.write_answer(found, file, to)
 
 
