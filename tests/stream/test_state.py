@@ -283,7 +283,9 @@ def test_a_state_of_version_1_goes_on():
     sessions, waiting clicks and a queue.
     """
     piped = hit("/piped", "12:10:30", who="192.0.2.1")
-    lines = [hit(f"/{n % 7}", f"1{n // 20}:{n % 20:02}:00", who=f"192.0.2.{n % 3}") for n in range(60)]
+    lines = [
+        hit(f"/{n % 7}", f"1{n // 20}:{n % 20:02}:00", who=f"192.0.2.{n % 3}") for n in range(60)
+    ]
     lines += [hit("/last", "12:20:00", who=f"192.0.2.{n}") for n in range(3)]
     shutil.copyfile(GOLDEN, "s.nav")
     append("log", lines)
