@@ -181,7 +181,7 @@ def _links(
                     f"rgba({color},{0.32 if is_named else 0.16})",
                     f"<b>{_lines(source.full_name)}</b> {table.NEXT}<br>"
                     f"<b>{_lines(target.full_name)}</b><br>"
-                    f"{_portion(sessions, source.sessions)} of those before",
+                    f"{_portion(sessions, source.sessions)} of {source.sessions:,}",
                 )
 
 
