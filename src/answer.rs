@@ -142,6 +142,11 @@ impl Answer {
         &self.prefixes
     }
 
+    /// The prefixes that are rows, best first.
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
     /// Replaces the contents of `pages` with those of a row.
     #[inline]
     pub fn pages_of(&self, row: usize, pages: &mut Vec<PageId>) {
@@ -171,7 +176,7 @@ impl Answer {
     }
 
     #[inline]
-    fn bounds_of(&self, prefix: u32) -> Bounds {
+    pub fn bounds_of(&self, prefix: u32) -> Bounds {
         match &*self.supports {
             Supports::Bounded(bounds) => bounds[prefix as usize],
             Supports::Exact(counts) => {

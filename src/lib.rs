@@ -7,6 +7,7 @@
 pub mod answer;
 pub mod arrow;
 pub mod cancel;
+pub mod distributed;
 pub mod error;
 pub mod flow;
 pub mod limits;

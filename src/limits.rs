@@ -26,3 +26,6 @@ pub const MAX_PAPER_NODES: usize = 100_000_000;
 
 /// Files that a stream's state remembers although they are no longer given to it.
 pub const MAX_ABSENT_FILES: usize = 1_000;
+
+/// Rounds in which a cluster splits the prefixes that are too common for one task.
+pub const MAX_SPLITS: u32 = 32;

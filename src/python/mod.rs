@@ -2,6 +2,8 @@
 
 mod answer;
 mod arrow;
+mod distributed;
+mod distributed_read;
 mod errors;
 mod flow;
 mod forest;
@@ -38,5 +40,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tkp::top_paths, module)?)?;
     module.add_function(wrap_pyfunction!(flow::first_steps, module)?)?;
     module.add_function(wrap_pyfunction!(flow::page_counts, module)?)?;
+    module.add_class::<distributed::PyPlan>()?;
+    module.add_class::<distributed_read::PyPart>()?;
+    module.add_class::<distributed_read::PySurvey>()?;
     Ok(())
 }

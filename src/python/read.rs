@@ -118,7 +118,11 @@ impl PyReader {
 }
 
 impl PyReader {
-    fn run<T: Send>(
+    pub fn of_part(rules: &PyRules) -> Self {
+        Self { reader: Reader::of_part(rules.0.clone()).into(), ..Self::new(rules) }
+    }
+
+    pub fn run<T: Send>(
         &self,
         py: Python<'_>,
         job: impl FnOnce(&mut Reader, &Cancel) -> Result<T> + Send,

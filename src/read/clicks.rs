@@ -10,7 +10,7 @@ use crate::sessions::Time;
 /// A hash that stands for a visitor or a session, the same in every process. Zero is nobody.
 pub type Key = u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Click {
     pub visitor: Key,
     /// Covers the visitor too, since two may use the same session id.
@@ -49,7 +49,7 @@ impl Addresses {
 }
 
 /// The page views among some consecutive rows, in their order.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Clicks {
     pub clicks: Vec<Click>,
     /// Text pages still have their sites: see [`super::sites`]. Some may have no click.

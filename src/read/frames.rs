@@ -56,6 +56,16 @@ pub fn slices(
     chunks: impl Iterator<Item = Result<ArrayRef>>,
     options: &Options,
 ) -> impl Iterator<Item = Result<Slice>> {
+    slices_like(name, None, chunks, options)
+}
+
+/// Chooses the columns by `head`, if these chunks come from the middle of a frame that it begins.
+pub fn slices_like(
+    name: &str,
+    head: Option<ArrayRef>,
+    chunks: impl Iterator<Item = Result<ArrayRef>>,
+    options: &Options,
+) -> impl Iterator<Item = Result<Slice>> {
     let (mut frame, mut rows_before) = (None, 0);
     let mut cut = move |chunk: ArrayRef| -> Result<Vec<Slice>> {
         let mut slices = Vec::new();
@@ -63,7 +73,10 @@ pub fn slices(
             let rows = chunk.slice(start, SLICE_ROWS.min(chunk.len() - start));
             let frame = match &frame {
                 Some(frame) => frame,
-                None => frame.insert(Arc::new(Frame::new(name, &rows, options)?)),
+                None => {
+                    let head = head.as_ref().unwrap_or(&rows);
+                    frame.insert(Arc::new(Frame::new(name, head, options)?))
+                }
             };
             slices.push(Slice { frame: frame.clone(), rows, first_row: rows_before + start });
         }

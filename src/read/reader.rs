@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::account::{Account, Reason};
 use super::blocks::{Block, Splitter};
-use super::clicks::Addresses;
+use super::clicks::{Addresses, Clicks};
 use super::formats::{self, Parsed, name_items};
 use super::frames::{self, Slice};
 use super::options::Options;
@@ -43,6 +43,14 @@ pub struct Summary {
     pub columns: Vec<(String, String)>,
 }
 
+/// The clicks, or else the whole sessions, in one part of a data set.
+#[derive(Default)]
+pub struct Part {
+    pub clicks: Vec<Clicks>,
+    pub sessions: Sessions,
+    pub account: Account,
+}
+
 pub struct Reader {
     rules: Arc<Rules>,
     gathered: Gathered,
@@ -62,6 +70,11 @@ enum Done {
 impl Reader {
     pub fn new(rules: Arc<Rules>) -> Self {
         Self { rules, gathered: Gathered::default() }
+    }
+
+    /// A reader for one part of a data set. It makes no sessions of its clicks: see [`Part`].
+    pub fn of_part(rules: Arc<Rules>) -> Self {
+        Self { rules, gathered: Gathered { loose: Some(Vec::new()), ..Gathered::default() } }
     }
 
     /// Adds each byte that it takes from an input to `progress`.
@@ -87,6 +100,29 @@ impl Reader {
         let rules = self.rules.clone();
         let slices = frames::slices(name, chunks, &rules.options);
         self.run(slices.map(|slice| slice.map(Job::Frame)).chain([Ok(Job::EndOfInput)]), cancel)
+    }
+
+    /// Reads some of the chunks of the frame that begins with `head`. Whether most rows are
+    /// unreadable is left to the caller, who sees the whole.
+    pub fn read_frame_part(
+        &mut self,
+        name: &str,
+        head: ArrayRef,
+        chunks: impl Iterator<Item = Result<ArrayRef>> + Send,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let rules = self.rules.clone();
+        let slices = frames::slices_like(name, Some(head), chunks, &rules.options);
+        self.run(slices.map(|slice| slice.map(Job::Frame)), cancel)
+    }
+
+    /// What a reader from [`Reader::of_part`] has read.
+    pub fn take_part(&mut self) -> Result<Part> {
+        let Gathered { loose, mut sessions, mut account, current, .. } =
+            mem::take(&mut self.gathered);
+        account.add(&current.account);
+        sessions.append(current.sessions)?;
+        Ok(Part { clicks: loose.unwrap_or_default(), sessions, account })
     }
 
     fn run(
@@ -182,6 +218,8 @@ struct Gathered {
     /// Only one of these two is used: inputs hold either clicks or whole sessions.
     visits: Option<Visits>,
     sessions: Sessions,
+    /// If set, it takes the clicks in place of `visits`.
+    loose: Option<Vec<Clicks>>,
     account: Account,
     columns: Vec<(String, String)>,
     current: Current,
@@ -219,18 +257,18 @@ impl Gathered {
             }
             Parsed::Clicks(clicks) => {
                 self.current.account.add(&clicks.account);
-                self.visits.get_or_insert_default().add(clicks)
+                let Some(loose) = &mut self.loose else {
+                    return self.visits.get_or_insert_default().add(clicks);
+                };
+                loose.push(clicks);
+                Ok(())
             }
         }
     }
 
     fn end_input(&mut self) -> Result<()> {
         let Current { name, account, mut sessions, item_names } = mem::take(&mut self.current);
-        if let Some(first) = account.mostly_unreadable() {
-            let (bad, all) = (account.count(Reason::Unreadable), account.rows);
-            let why = format!("{}. Most rows are unreadable: {bad} of {all}", first.why);
-            return Err(Error::Data(why).prefixed(&first.place));
-        }
+        check_readable(&account)?;
         self.account.add(&account);
         self.visits.iter_mut().for_each(Visits::end_input);
         if !item_names.is_empty() {
@@ -248,7 +286,14 @@ impl Gathered {
     }
 }
 
-fn mixed(these: &str, earlier: &str) -> Error {
+pub fn check_readable(account: &Account) -> Result<()> {
+    let Some(first) = account.mostly_unreadable() else { return Ok(()) };
+    let (bad, all) = (account.count(Reason::Unreadable), account.rows);
+    let why = format!("{}. Most rows are unreadable: {bad} of {all}", first.why);
+    Err(Error::Data(why).prefixed(&first.place))
+}
+
+pub fn mixed(these: &str, earlier: &str) -> Error {
     Error::Data(format!(
         "this holds {these}, but an earlier input holds {earlier}; read them apart"
     ))

@@ -49,6 +49,13 @@ impl Tally {
         }
     }
 
+    pub fn merge(&mut self, other: &Tally) {
+        self.total += other.total;
+        for (site, views) in &other.by_site {
+            *self.by_site.entry(site.clone()).or_default() += views;
+        }
+    }
+
     pub fn has_sites(&self) -> bool {
         !self.by_site.is_empty()
     }

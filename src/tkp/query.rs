@@ -66,6 +66,25 @@ pub fn top_paths(
     Ok(evidence.top(query, cancel)?.answer)
 }
 
+/// The rows of [`top_paths`] where each session stands for several. The total is left at zero.
+pub fn top_weighted_paths(
+    sessions: &Sessions,
+    weights: &[f64],
+    counting: Counting,
+    query: &Query,
+    cancel: &Cancel,
+) -> Result<Answer> {
+    let evidence = Evidence {
+        summaries: Vec::new(),
+        batches: vec![Batch { clicks: sessions.clicks(), offsets: sessions.offsets(), weights }],
+        pages: &sessions.pages,
+        counting,
+        scale: Scale::Count,
+        total: 0.0,
+    };
+    Ok(evidence.top(query, cancel)?.answer)
+}
+
 impl Evidence<'_> {
     pub fn top(&self, query: &Query, cancel: &Cancel) -> Result<Ranking> {
         let missed = Missed::of_all(&self.summaries);

@@ -193,8 +193,9 @@ impl<'a> Search<'a> {
         let best = &mut self.best_supports;
         let bar_of = |best: &BTreeSet<u64>| best.first().filter(|_| best.len() == self.k).copied();
         let mut bar = bar_of(best).unwrap_or(0);
+        let too_few = f64::from(self.query.min_support.saturating_sub(1));
         let keep = |page, Bounds { lower, upper }| {
-            if !shape.allows_step(length, page) {
+            if lower <= too_few || !shape.allows_step(length, page) {
                 return false;
             }
             if lower.to_bits() < bar {

@@ -22,8 +22,12 @@ mod top;
 mod tree;
 mod whole;
 
+pub(crate) use bag::{Bag, Branch, Branches, HOLE, Recoding};
 pub use embed::supporters;
+pub(crate) use found::Listing;
 pub use mine::frequent_patterns;
+pub(crate) use mine::{code_in_order, mine};
 pub use recount::recount_prefixes;
 pub use space::Rebuild;
+pub(crate) use subsumed::sift;
 pub use whole::WapTree;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{DAY, Evidence, Reading, SECOND, calendar};
 use crate::sessions::Time;
 
@@ -14,7 +16,7 @@ const SPREADSHEET_EPOCH: i64 = 25_569;
 const BILLION: i64 = 1_000_000_000;
 
 /// A number, exact to nine places. Sorts by value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Decimal {
     /// Both have the number's sign.
     whole: i64,
