@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: bench build demo format fuzz lint test
+.PHONY: bench build demo format fuzz lint test test-spark
 
 $(VENV)/.dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -40,6 +40,12 @@ demo: build
 	$(BIN)/navmine paths build/demo/access.log
 	$(BIN)/navmine report build/demo/access.log -o build/demo/report.html
 	@echo "Open $(abspath build/demo/report.html) in a browser."
+
+# Needs Java 17 or later.
+test-spark: $(VENV)/.dev
+	$(BIN)/maturin develop --quiet --extras spark
+	$(BIN)/pytest --quiet -o addopts=--import-mode=importlib \
+	  tests/spark "tests/test_docs.py::test_examples_run[spark.md]"
 
 # DATA is a folder of real sets; JOBS picks some jobs. SPMF needs Java.
 bench: $(VENV)/.dev
