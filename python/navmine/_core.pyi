@@ -146,6 +146,7 @@ class FileLock:
     def acquire(path: Path) -> FileLock | None: ...
     def release(self) -> None: ...
 
+@final
 class Plan:
     def __new__(
         cls,
