@@ -57,15 +57,24 @@ impl PySessionizer {
                 format!("visitors, times and pages must be equally long, not {lengths:?}");
             return Err(PyValueError::new_err(message));
         }
-        let push = || {
+        let clicks = || {
             let place = |row| format!("click {row}");
             let clicks = sift(&columns, &plan, &self.rules, &mut Agents::default(), &place)?;
-            if let Some(first) = clicks.account.mostly_unreadable() {
-                return Err(Error::Argument(first.why.clone()).prefixed(&first.place));
+            match clicks.account.mostly_unreadable() {
+                Some(first) => Err(Error::Argument(first.why.clone()).prefixed(&first.place)),
+                None => Ok(clicks),
             }
-            self.sessionizer.lock().unwrap_or_else(PoisonError::into_inner).push(clicks)
         };
-        let ended = if lengths[0] < FEW_CLICKS { push() } else { visitors.py().detach(push) }?;
+        let py = visitors.py();
+        let ended = if lengths[0] < FEW_CLICKS {
+            self.lock(py).push(clicks()?)?
+        } else {
+            let clicks = py.detach(clicks)?;
+            py.check_signals()?;
+            py.detach(|| {
+                self.sessionizer.lock().unwrap_or_else(PoisonError::into_inner).push(clicks)
+            })?
+        };
         Ok((!ended.is_empty()).then(|| ended.into()))
     }
 
@@ -100,6 +109,7 @@ impl PySessionizer {
 }
 
 impl PySessionizer {
+    /// Lets go of the GIL while it waits, since the lock's holder may be waiting for that.
     fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Sessionizer> {
         self.sessionizer.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }

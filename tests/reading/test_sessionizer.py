@@ -1,4 +1,5 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import numpy as np
@@ -99,6 +100,20 @@ def test_at_the_cap_sessions_end_early_and_no_click_is_lost(visitors, lateness):
     assert sessionizer.evicted == len(ended)
     assert len(pickle.dumps(sessionizer)) < 64 * 1024
     assert ended.clicks + sessionizer.flush().clicks == 20_000
+
+
+def test_threads_may_share_one():
+    sessionizer = Sessionizer()
+
+    def work(visitor):
+        for round_ in range(100):
+            size = 300 if round_ % 2 else 1
+            sessionizer.push_many([visitor] * size, [NOW] * size, ["a"] * size)
+            assert sessionizer.open
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    assert (sessionizer.report.rows, len(sessionizer.flush())) == (4 * 50 * 301, 4)
 
 
 def test_the_state_holds_no_visitor():
