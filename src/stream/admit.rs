@@ -6,7 +6,7 @@ use super::Mode;
 use super::fingerprint::Likeness;
 use super::intake::Intake;
 use super::lane::Lane;
-use super::ledger::{Place, PlaceId};
+use super::ledger::{Ledger, Place, PlaceId};
 use super::watch::{Standing, Watched};
 use crate::error::Result;
 use crate::read::rules::Rules;
@@ -28,6 +28,15 @@ pub enum Admission {
     Changed,
 }
 
+/// Spares the work on a file that has not changed since it was read to its end.
+pub fn pass_over_sealed(watched: &mut Watched, ledger: &Ledger) {
+    if !watched.is_done
+        && let Some(id) = watched.file.seal().and_then(|seal| ledger.sealed(seal))
+    {
+        pass_over(watched, Some(id));
+    }
+}
+
 pub fn admit(
     watched: &mut Watched,
     intake: &mut Intake,
@@ -40,11 +49,6 @@ pub fn admit(
         let mut lane = Lane::of_file(file, true)?;
         lane.place = intake.ledger.add(None);
         return Ok(Admission::Read(lane.into()));
-    }
-    if file.is_archive
-        && let Some(id) = intake.ledger.sealed(file.seal()?)
-    {
-        return Ok(pass_over(watched, Some(id)));
     }
 
     let mut lane = Lane::of_file(file, is_final(watched, None))?;
@@ -97,18 +101,17 @@ pub fn admit(
 }
 
 /// Notes that a lane has read all of its file.
-pub fn dismiss(lane: &Lane, watched: &mut Watched, intake: &mut Intake, mode: Mode) -> Result<()> {
+pub fn dismiss(lane: &Lane, watched: &mut Watched, intake: &mut Intake, mode: Mode) {
     let place = intake.ledger.place(lane.place);
     place.is_unfinished = lane.has_half_row();
-    if mode.remembers && watched.file.is_archive && !place.is_unfinished {
-        place.seal = Some(watched.file.seal()?);
+    if mode.remembers && !place.is_unfinished {
+        place.seal = watched.file.seal();
     }
     // The last line of a rotated file is taken after a while, so that file is looked at again.
     watched.is_done = !(place.is_unfinished && has_moved(watched, place));
     if place.is_unfinished && !mode.follows {
         intake.notes.push(half_row_note(lane));
     }
-    Ok(())
 }
 
 fn pass_over(watched: &mut Watched, place: Option<PlaceId>) -> Admission {

@@ -126,11 +126,14 @@ impl LogFile {
         check().unwrap_or(false)
     }
 
-    /// Knows an archive again without unpacking it.
-    pub fn seal(&self) -> Result<u64> {
-        let tail = self.raw(self.stamp.size.saturating_sub(HEAD_BYTES));
-        let tail = tail.and_then(|tail| first(tail, HEAD_BYTES)).map_err(Error::io(self.name()))?;
-        Ok(xxh3_64_with_seed(&[&self.head[..], &tail].concat(), self.stamp.size))
+    /// Knows the file again without reading it through. An archive ends with a checksum; for
+    /// another file, the time of its last change stands in for that.
+    pub fn seal(&self) -> Option<u64> {
+        let length = self.stamp.size.min(HEAD_BYTES);
+        let tail = first(self.raw(self.stamp.size - length).ok()?, length).ok()?;
+        let changed = if self.is_archive { UNIX_EPOCH } else { self.stamp.modified };
+        let changed = changed.duration_since(UNIX_EPOCH).ok()?.as_nanos().to_le_bytes();
+        Some(xxh3_64_with_seed(&[&self.head[..], &tail, &changed].concat(), self.stamp.size))
     }
 
     pub fn text_from(&self, offset: u64) -> Result<Text<'_>> {

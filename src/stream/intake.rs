@@ -1,10 +1,7 @@
 //! All that is remembered of the inputs, and taking their blocks in.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use parking_lot::Mutex;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Mode;
@@ -15,9 +12,7 @@ use crate::error::{Error, Result};
 use crate::read::account::{Account, Reason, Unreadable};
 use crate::read::blocks::Block;
 use crate::read::clicks::{Addresses, Clicks};
-use crate::read::formats::{self, Parsed};
-use crate::read::rules::Rules;
-use crate::read::sifter::Agents;
+use crate::read::formats::Parsed;
 use crate::read::times::{Evidence, SECOND};
 use crate::sessions::{Sessions, Time};
 
@@ -77,35 +72,16 @@ impl Pace {
     }
 }
 
-/// Parses blocks on all cores.
-pub struct Parser {
-    pub rules: Arc<Rules>,
-    agents: Mutex<Vec<Agents>>,
-}
-
-impl Parser {
-    pub fn new(rules: Arc<Rules>) -> Self {
-        Self { rules, agents: Mutex::default() }
-    }
-
-    pub fn parse(&self, block: &Block) -> Result<Parsed> {
-        let mut agents = self.agents.lock().pop().unwrap_or_default();
-        let parsed = formats::parse(block, &self.rules, &mut agents);
-        self.agents.lock().push(agents);
-        parsed
-    }
-}
-
 impl Intake {
     /// Puts clicks in the lane's queue, and whole sessions in `sessions`.
     pub fn take_in(
         &mut self,
         lane: &mut Lane,
-        blocks: &[Block],
-        (parser, mode): (&Parser, Mode),
+        blocks: Vec<(Block, Result<Parsed>)>,
+        mode: Mode,
         sessions: &mut Vec<Sessions>,
     ) -> Result<()> {
-        let parsed: Vec<_> = blocks.par_iter().map(|block| parser.parse(block)).collect();
+        let (blocks, parsed): (Vec<_>, Vec<_>) = blocks.into_iter().unzip();
         let mut batches = Vec::new();
         for (block, parsed) in blocks.iter().zip(parsed) {
             let plan = block.layout.plan();
@@ -138,7 +114,7 @@ impl Intake {
         let is_whole_file = lane.is_spent()
             && !mode.follows
             && lane.account.rows > self.ledger.place(lane.place).lines;
-        lane.record(blocks, self.ledger.place(lane.place));
+        lane.record(&blocks, self.ledger.place(lane.place));
         if let Some(first) = lane.account.mostly_unreadable()
             && (is_whole_file || lane.account.rows >= ROWS_TO_JUDGE)
         {

@@ -90,7 +90,7 @@ impl Lane {
     pub fn resume(&mut self, file: &LogFile, place: &Place, rules: &Rules) -> Result<()> {
         let mut layout = None;
         'headers: while !self.is_spent() {
-            for block in self.blocks(1, &rules.options)? {
+            for block in self.next_blocks(&rules.options)? {
                 if layout.is_some() && block.offset > place.declared {
                     break 'headers;
                 }
@@ -140,13 +140,10 @@ impl Lane {
         }
     }
 
-    /// The next blocks: about `wanted` of a file, and of a pipe whatever has come.
-    pub fn blocks(&mut self, wanted: usize, options: &Options) -> Result<Vec<Block>> {
-        while self.ready.len() < wanted && !self.has_ended {
+    /// There may be none yet, although the text goes on.
+    pub fn next_blocks(&mut self, options: &Options) -> Result<Vec<Block>> {
+        if self.ready.is_empty() && !self.has_ended {
             self.cut(options)?;
-            if self.is_pipe() {
-                break;
-            }
         }
         Ok(std::mem::take(&mut self.ready))
     }

@@ -27,7 +27,7 @@ pub struct Place {
     pub first_time: Option<Time>,
     /// The hash of the path under which it was first read, for as long as it stays there.
     pub path: Option<u64>,
-    /// That of an archive which has been read to its end.
+    /// That of the file in which it was last read to the end.
     pub seal: Option<u64>,
     /// Whether the file is known to go on past `offset`.
     pub is_unfinished: bool,

@@ -5,31 +5,27 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::Mode;
-use super::admit::{Admission, admit, dismiss};
-use super::file::LogFile;
-use super::intake::{Intake, Pace, Parser};
+use super::admit::{Admission, admit, dismiss, pass_over_sealed};
+use super::intake::{Intake, Pace};
 use super::lane::Lane;
-use super::ledger::PlaceId;
+use super::ledger::{Ledger, PlaceId};
+use super::parser::Parser;
 use super::pipe::Pipe;
 use super::queue::{LOOKAHEAD, Views};
 use super::watch::{self, Watched};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::read::blocks::Splitter;
-use crate::read::formats::Parsed;
 use crate::read::rules::Rules;
 use crate::sessions::{Sessions, Time};
 
 const BLOCKS_PER_THREAD: usize = 3;
 const MOST_BLOCKS: usize = 16;
-const PEEKED_BYTES: u64 = 32 << 10;
 /// How long an archive that is cut off is taken to be still in the making.
 const WRITING_SECONDS: u64 = 30;
 
@@ -76,22 +72,25 @@ impl Merge {
     }
 
     /// Begins a round over these files, as they are now.
-    pub fn begin(&mut self, paths: &[PathBuf], cancel: &Cancel) -> Result<()> {
+    pub fn begin(&mut self, paths: &[PathBuf], ledger: &Ledger, cancel: &Cancel) -> Result<()> {
         let encoding = self.parser.rules.options.encoding.as_deref();
         self.watched = watch::look(paths, std::mem::take(&mut self.watched), encoding)?;
         self.lanes.retain(Lane::is_pipe);
         self.twins.clear();
+        self.is_settled &= self.watched.iter().all(|watched| watched.is_done);
+        if self.mode.remembers {
+            self.watched.iter_mut().for_each(|watched| pass_over_sealed(watched, ledger));
+        }
         let unread: Vec<_> = self.watched.iter().enumerate().filter(|(_, w)| !w.is_done).collect();
         let start = |&(index, Watched { file, .. }): &(usize, &Watched)| {
             cancel.check()?;
-            let time = if unread.len() > 1 { first_time(file, &self.parser) } else { None };
+            let time = if unread.len() > 1 { self.parser.first_time(file) } else { None };
             // Files with no times keep the order in which they were given.
             Ok((time.unwrap_or(Time::MIN), time.map(|_| file.stamp.modified), index))
         };
         let mut starts: Vec<_> = unread.par_iter().map(start).collect::<Result<_>>()?;
         starts.sort_unstable_by_key(|&start| Reverse(start));
         self.pending = starts.into_iter().map(|(time, _, index)| (time, index)).collect();
-        self.is_settled &= self.pending.is_empty();
         Ok(())
     }
 
@@ -190,7 +189,7 @@ impl Merge {
         let in_all = (BLOCKS_PER_THREAD * rayon::current_num_threads()).min(MOST_BLOCKS);
         let wanted = (in_all / self.lanes.len()).max(1);
         let Lane { place, watched, .. } = self.lanes[at];
-        match (self.lanes[at].blocks(wanted, &self.parser.rules.options), watched) {
+        match (self.parser.read(&mut self.lanes[at], wanted), watched) {
             (Ok(_), Some(index))
                 if self.mode.remembers && !self.watched[index].file.is_intact() =>
             {
@@ -198,12 +197,12 @@ impl Merge {
             }
             (Ok(blocks), _) => {
                 let lane = &mut self.lanes[at];
-                intake.take_in(lane, &blocks, (&self.parser, self.mode), &mut batch.sessions)?;
+                intake.take_in(lane, blocks, self.mode, &mut batch.sessions)?;
                 if !lane.is_spent() {
                     return Ok(true);
                 }
                 if let Some(index) = watched {
-                    dismiss(lane, &mut self.watched[index], intake, self.mode)?;
+                    dismiss(lane, &mut self.watched[index], intake, self.mode);
                 }
             }
             (Err(Error::Data(_)), Some(index)) if self.has_original(index) => {}
@@ -252,19 +251,6 @@ impl Merge {
         }
         Ok(())
     }
-}
-
-/// The earliest time at a file's start. Any fault is left for the real reading to find.
-fn first_time(file: &LogFile, parser: &Parser) -> Option<Time> {
-    let mut splitter = Splitter::new("");
-    splitter.fill(file.text_from(0).ok()?.bytes.take(PEEKED_BYTES)).ok()?;
-    let blocks = splitter.take(&parser.rules.options, false).ok()?;
-    let times = blocks.iter().filter_map(|block| {
-        let Ok(Parsed::Clicks(batch)) = parser.parse(block) else { return None };
-        let others = batch.other_times.iter().map(|&(_, time)| time);
-        batch.clicks.iter().map(|click| click.time).chain(others).min()
-    });
-    times.min()
 }
 
 fn waiting(intake: &Intake, place: PlaceId) -> usize {

@@ -6,7 +6,8 @@
 //! 1. [`watch`] notes how each [`file`] is now.
 //! 2. [`admit`] looks its text up in the [`ledger`], by a [`fingerprint`], and opens a [`lane`] at
 //!    the first row that is new. A [`pipe`] is always new.
-//! 3. [`intake`] parses a lane's blocks into its [`queue`], and [`merge`] empties those by time.
+//! 3. The [`parser`] reads a lane's blocks, [`intake`] puts their clicks in its [`queue`], and
+//!    [`merge`] empties the queues by time.
 //! 4. [`counter`] makes sessions of the clicks, and adds them to the forest.
 //!
 //! Between two calls, each row before a place in the ledger is in exactly one of a queue, the
@@ -21,6 +22,7 @@ mod intake;
 mod lane;
 mod ledger;
 mod merge;
+mod parser;
 mod pipe;
 mod queue;
 mod state;
@@ -70,7 +72,7 @@ impl Stream {
 
     /// Begins a round over these files, as they are now. It replaces one that has not ended.
     pub fn begin(&mut self, paths: &[PathBuf], cancel: &Cancel) -> Result<()> {
-        self.merge.begin(paths, cancel)
+        self.merge.begin(paths, &self.state.intake.ledger, cancel)
     }
 
     /// Goes on with the round for a moment. One batch is counted while the next is read.
