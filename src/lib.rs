@@ -15,6 +15,7 @@ pub mod output;
 pub mod pages;
 pub mod query;
 pub mod read;
+mod recent;
 pub mod sessions;
 pub mod stream;
 pub mod tkp;

@@ -3,6 +3,9 @@
 /// Clicks, and also sessions, in one data set: positions are `u32`, with room for separators.
 pub const MAX_CLICKS: usize = 1_000_000_000;
 
+/// Distinct pages in one data set: the top bits of an id serve as flags.
+pub const MAX_PAGES: usize = 500_000_000;
+
 /// Bytes in all the distinct page names of one data set.
 pub const MAX_NAME_BYTES: usize = 4_000_000_000;
 

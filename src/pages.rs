@@ -9,7 +9,8 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::limits::MAX_NAME_BYTES;
+use crate::limits::{MAX_NAME_BYTES, MAX_PAGES};
+use crate::recent::{Recent, ShortKey};
 
 /// An index into [`Pages`].
 pub type PageId = u32;
@@ -69,6 +70,7 @@ pub struct Pages {
     offsets: Vec<u32>,
     index: HashTable<PageId>,
     hasher: RandomState,
+    recent: Recent,
 }
 
 impl Default for Pages {
@@ -79,6 +81,7 @@ impl Default for Pages {
             offsets: vec![0],
             index: HashTable::new(),
             hasher: RandomState::default(),
+            recent: Recent::default(),
         }
     }
 }
@@ -96,7 +99,7 @@ impl Pages {
         self.kind
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, page: &Page) -> Result<PageId> {
         match page {
             Page::Text(name) => self.intern_text(name),
@@ -104,14 +107,37 @@ impl Pages {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern_text(&mut self, name: &str) -> Result<PageId> {
-        self.intern_key(PageKind::Text, name.as_bytes())
+        match ShortKey::of_text(name.as_bytes()) {
+            Some(short) => self.intern_short(short, PageKind::Text, name.as_bytes()),
+            None => self.intern_key(PageKind::Text, name.as_bytes()),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern_int(&mut self, number: i64) -> Result<PageId> {
-        self.intern_key(PageKind::Int, &int_key(number))
+        self.intern_short(ShortKey::of_int(number), PageKind::Int, &int_key(number))
+    }
+
+    #[inline(always)]
+    fn intern_short(&mut self, short: ShortKey, kind: PageKind, key: &[u8]) -> Result<PageId> {
+        match self.recent.get(short) {
+            Some(id) => Ok(id),
+            None => self.intern_and_remember(short, kind, key),
+        }
+    }
+
+    #[inline(never)]
+    fn intern_and_remember(
+        &mut self,
+        short: ShortKey,
+        kind: PageKind,
+        key: &[u8],
+    ) -> Result<PageId> {
+        let id = self.intern_key(kind, key)?;
+        self.recent.put(short, id, self.len());
+        Ok(id)
     }
 
     /// Interns the page that `other` calls `id`.
@@ -137,14 +163,6 @@ impl Pages {
     #[inline]
     pub fn name_bytes(&self) -> usize {
         self.keys.len()
-    }
-
-    /// Forgets all pages, but keeps the room for them.
-    pub fn clear(&mut self) {
-        self.kind = None;
-        self.keys.clear();
-        self.offsets.truncate(1);
-        self.index.clear();
     }
 
     pub fn get(&self, id: PageId) -> Page<'_> {
@@ -179,9 +197,9 @@ impl Pages {
 
     fn insert(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
         kind.join(&mut self.kind)?;
-        if self.keys.len() + key.len() > MAX_NAME_BYTES {
+        if self.keys.len() + key.len() > MAX_NAME_BYTES || self.len() == MAX_PAGES {
             return Err(Error::Limit(format!(
-                "the distinct page names take more than {MAX_NAME_BYTES} bytes"
+                "there are over {MAX_PAGES} distinct pages, or {MAX_NAME_BYTES} bytes of their names"
             )));
         }
         let id = self.len() as PageId;

@@ -55,6 +55,12 @@ impl Sessions {
         self.clicks.push(page);
     }
 
+    /// The pages, and the clicks so far, to add to the session that is not yet finished.
+    #[inline]
+    pub fn open(&mut self) -> (&mut Pages, &mut Vec<PageId>) {
+        (&mut self.pages, &mut self.clicks)
+    }
+
     #[inline]
     pub fn push_clicks(&mut self, pages: &[PageId]) {
         self.clicks.extend_from_slice(pages);
@@ -66,6 +72,19 @@ impl Sessions {
         self.offsets.push(self.clicks.len() as u32);
         self.spans.extend(span);
         Ok(())
+    }
+
+    /// Forgets the sessions, but not their pages.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.clicks.clear();
+        self.offsets.truncate(1);
+        self.spans.clear();
+    }
+
+    /// Finishes several sessions without times, at the given numbers of clicks.
+    pub fn end_sessions_at(&mut self, ends: impl Iterator<Item = u32>) {
+        self.offsets.extend(ends);
     }
 
     /// Adds the sessions of `other`, which may number its pages differently.
@@ -137,7 +156,7 @@ impl Sessions {
 }
 
 #[inline]
-fn check_size(clicks: usize, sessions: usize) -> Result<()> {
+pub fn check_size(clicks: usize, sessions: usize) -> Result<()> {
     if clicks.max(sessions) > MAX_CLICKS {
         return Err(Error::Limit(format!(
             "a data set holds at most {MAX_CLICKS} clicks; use TKPForest or navmine.spark"

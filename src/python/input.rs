@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
 use super::arrow::ArrayStream;
-use super::pages::for_each_page;
+use super::pages::intern_session;
 use super::work;
 use crate::arrow::lists::append_lists;
 use crate::error::Error;
@@ -65,18 +65,14 @@ fn read_objects(
     sessions: &mut Sessions,
     read: &mut usize,
 ) -> PyResult<bool> {
-    let mut size = 0;
-    while size < CHUNK {
+    let size = |sessions: &Sessions| sessions.len() + sessions.clicks().len();
+    let full = size(sessions) + CHUNK;
+    while size(sessions) < full {
         let Some(session) = objects.next() else { return Ok(false) };
         let place = |error: Error| error.prefixed(format_args!("session {read}"));
-        for_each_page(&session?, place, |page| {
-            let page = sessions.pages.intern(&page)?;
-            sessions.push_click(page);
-            size += 1;
-            Ok(())
-        })?;
+        let (pages, clicks) = sessions.open();
+        intern_session(&session?, pages, |id| clicks.push(id), place)?;
         sessions.end_session(None)?;
-        size += 1;
         *read += 1;
     }
     Ok(true)

@@ -17,10 +17,16 @@ mod sessions;
 mod settings;
 mod stream;
 mod tkp;
+mod update;
 mod wap;
 mod work;
 
 use pyo3::prelude::*;
+
+/// Fresh memory from the system costs more than most of what is done with it, and this allocator
+/// asks for huge pages and keeps them for a moment.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {

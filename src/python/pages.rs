@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 use pyo3::exceptions::PyOverflowError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{
     PyBool, PyByteArray, PyBytes, PyDict, PyFrozenSet, PyInt, PyIterator, PyList, PySet, PyString,
@@ -12,24 +13,24 @@ use pyo3::types::{
 
 use crate::error::{Error, Result};
 use crate::pages::{Page, PageId, Pages};
+use crate::sessions::check_size;
 
-#[inline]
-pub fn to_page<'a>(object: &'a Bound<'_, PyAny>) -> Result<Page<'a>> {
+/// Takes a plain `str` or `int`, which runs no Python code.
+#[inline(always)]
+fn to_plain_page<'a>(object: &'a Bound<'_, PyAny>) -> Option<Page<'a>> {
     if let Ok(name) = object.cast_exact::<PyString>() {
-        if let Ok(name) = name.to_str() {
-            return Ok(Page::Text(Cow::Borrowed(name)));
-        }
-    } else if object.is_exact_instance_of::<PyInt>()
-        && let Ok(number) = object.extract()
-    {
-        return Ok(Page::Int(number));
+        return name.to_str().ok().map(|name| Page::Text(Cow::Borrowed(name)));
     }
-    to_unusual_page(object)
+    let mut overflow = 0;
+    // SAFETY: the object is a live `int`, for which the call cannot fail but by overflow.
+    let number = object
+        .is_exact_instance_of::<PyInt>()
+        .then(|| unsafe { ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &raw mut overflow) });
+    number.filter(|_| overflow == 0).map(Page::Int)
 }
 
-/// Takes subclasses and NumPy's scalars, and says what is wrong with the rest.
-#[cold]
-fn to_unusual_page<'a>(object: &'a Bound<'_, PyAny>) -> Result<Page<'a>> {
+/// Takes subclasses and NumPy's scalars too, and says what is wrong with the rest.
+pub fn to_page<'a>(object: &'a Bound<'_, PyAny>) -> Result<Page<'a>> {
     if let Ok(name) = object.cast::<PyString>() {
         let invalid = |_| Error::Argument(format!("page {object:?} is not valid Unicode"));
         return name.to_str().map(|name| Page::Text(name.into())).map_err(invalid);
@@ -50,22 +51,52 @@ fn describe(object: &Bound<'_, PyAny>) -> String {
     }
 }
 
-/// Calls `visit` with each page of a session. `place` gives navmine's own errors their place.
-#[inline]
-pub fn for_each_page(
+/// Interns the pages of a session, and gives `push` their ids. `place` tells navmine's own errors
+/// where they are.
+#[inline(always)]
+pub fn intern_session(
     session: &Bound<'_, PyAny>,
+    pages: &mut Pages,
+    mut push: impl FnMut(PageId),
     place: impl Fn(Error) -> Error,
-    mut visit: impl FnMut(Page) -> Result<()>,
 ) -> PyResult<()> {
-    let mut take = |item: &Bound<PyAny>| to_page(item).and_then(&mut visit).map_err(&place);
-    if let Ok(list) = session.cast_exact::<PyList>() {
-        list.iter().try_for_each(|item| take(&item))?;
+    type Getter = unsafe extern "C" fn(*mut ffi::PyObject, ffi::Py_ssize_t) -> *mut ffi::PyObject;
+    let (length, get_item): (usize, Getter) = if let Ok(list) = session.cast_exact::<PyList>() {
+        (list.len(), ffi::PyList_GetItem)
     } else if let Ok(tuple) = session.cast_exact::<PyTuple>() {
-        tuple.iter_borrowed().try_for_each(|item| take(&item))?;
+        (tuple.len(), ffi::PyTuple_GetItem)
     } else {
-        for item in iterate_session(session).map_err(&place)? {
-            take(&item?)?;
-        }
+        return intern_rest(session, 0, pages, &mut push, &place);
+    };
+    // Borrowing the items saves three of the five calls into Python that each click would take.
+    for index in 0..length {
+        // SAFETY: the getter suits the type. The GIL is held and no Python code runs in this loop,
+        // so the session keeps its length, and keeps the item alive.
+        let item =
+            unsafe { Borrowed::from_ptr(session.py(), get_item(session.as_ptr(), index as _)) };
+        let id = match to_plain_page(&item) {
+            Some(page) => pages.intern(&page).map_err(&place)?,
+            None => return intern_rest(session, index, pages, &mut push, &place),
+        };
+        push(id);
+    }
+    Ok(())
+}
+
+/// The same for any iterable and any page, from page number `first` on.
+#[inline(never)]
+fn intern_rest(
+    session: &Bound<'_, PyAny>,
+    first: usize,
+    pages: &mut Pages,
+    push: &mut dyn FnMut(PageId),
+    place: &dyn Fn(Error) -> Error,
+) -> PyResult<()> {
+    for (index, item) in iterate_session(session).map_err(place)?.enumerate().skip(first) {
+        // A session may be a generator that never ends.
+        session.py().check_signals()?;
+        check_size(index, 0)?;
+        push(to_page(&item?).and_then(|page| pages.intern(&page)).map_err(place)?);
     }
     Ok(())
 }
@@ -88,16 +119,6 @@ fn iterate_session<'py>(session: &Bound<'py, PyAny>) -> Result<Bound<'py, PyIter
     })
 }
 
-/// Adds the pages of one session to `clicks`.
-#[inline]
-pub fn intern_session(
-    session: &Bound<'_, PyAny>,
-    pages: &mut Pages,
-    clicks: &mut Vec<PageId>,
-) -> PyResult<()> {
-    for_each_page(session, |error| error, |page| pages.intern(&page).map(|id| clicks.push(id)))
-}
-
 /// The ids of a row that the user spelled out, or `None` if one of its pages is unknown.
 pub fn find_all(row: &[Page], pages: &Pages) -> Option<Vec<PageId>> {
     row.iter().map(|page| pages.find(page)).collect()
@@ -105,16 +126,9 @@ pub fn find_all(row: &[Page], pages: &Pages) -> Option<Vec<PageId>> {
 
 /// The pages of a row that the user spelled out.
 pub fn to_row(row: &Bound<'_, PyAny>) -> PyResult<Vec<Page<'static>>> {
-    let mut pages = Vec::new();
-    for_each_page(
-        row,
-        |error| error,
-        |page| {
-            pages.push(page.into_owned());
-            Ok(())
-        },
-    )?;
-    Ok(pages)
+    let (mut pages, mut ids) = (Pages::default(), Vec::new());
+    intern_session(row, &mut pages, |id| ids.push(id), |error| error)?;
+    Ok(ids.into_iter().map(|id| pages.get(id).into_owned()).collect())
 }
 
 pub fn to_object<'py>(py: Python<'py>, page: &Page) -> Bound<'py, PyAny> {

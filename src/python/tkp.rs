@@ -33,7 +33,7 @@ pub fn top_paths(
 #[pyfunction]
 pub fn forward_paths<'py>(session: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyTuple>>> {
     let (mut pages, mut clicks) = (Pages::default(), Vec::new());
-    intern_session(session, &mut pages, &mut clicks)?;
+    intern_session(session, &mut pages, |id| clicks.push(id), |error| error)?;
     let mut objects = PageObjects::new(session.py(), &pages);
     tkp::forward_paths(&clicks, pages.len())?.iter().map(|path| objects.tuple(path)).collect()
 }

@@ -186,7 +186,7 @@ impl Bounded {
         if self.forgetting.decays() {
             buffer.moments.push(moment);
         }
-        let stored = buffer.push(session, &feed.ids, self.counting == Counting::RawSessions);
+        let stored = buffer.push(session, feed.ids(), self.counting == Counting::RawSessions);
         self.buffered = (self.buffered.0 + stored.len(), self.buffered.1 + 1);
         Ok(self.walk.units(stored, self.pages.len(), self.counting))
     }

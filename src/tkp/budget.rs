@@ -86,8 +86,14 @@ impl Budget {
     /// The nodes that one of `steps` summaries may have after a fold, beside `nodes` older ones.
     pub fn nodes(&self, load: &Load, nodes: usize, steps: usize) -> usize {
         let used = load.held() + load.scratch().min(self.memory / 2) + nodes * NODE_HELD;
-        let free = self.memory.saturating_sub(used).max(self.memory / 8);
+        let free = self.memory.saturating_sub(used + self.spare()).max(self.memory / 8);
         (free / NODE_FOLDING).min(self.memory / 4 / NODE_HELD / steps)
+    }
+
+    /// What is left to the caller.
+    #[inline]
+    pub fn spare(&self) -> usize {
+        self.memory / 32
     }
 
     /// What the names in the trees may cost, by [`Budget::name_cost`].

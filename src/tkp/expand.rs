@@ -3,10 +3,11 @@
 //! This is the paper's suffix projection done breadth-wise: a path's occurrences are split by their
 //! next page, as in a radix sort, and only for the paths that someone asks about.
 
+use std::hint::select_unpredictable;
 use std::rc::Rc;
 
 use super::summary::{Missed, Scaled};
-use super::trails::Trails;
+use super::trails::{Occurrence, Trails};
 use crate::answer::Bounds;
 use crate::pages::PageId;
 
@@ -19,7 +20,7 @@ pub struct Place {
     pub bounds: Bounds,
     /// Shared with its siblings: `[start, middle)` holds a (summary, node) pair for each summary
     /// that tracks the path, and `[middle, end)` its occurrences in the trails.
-    block: Rc<[u32]>,
+    block: Rc<[[u32; 2]]>,
     start: u32,
     middle: u32,
     end: u32,
@@ -41,7 +42,7 @@ impl Place {
         self.start < self.end
     }
 
-    fn ends(&self) -> Option<&[u32]> {
+    fn ends(&self) -> Option<&[Occurrence]> {
         (self.depth > 0).then(|| &self.block[self.middle as usize..self.end as usize])
     }
 
@@ -54,40 +55,84 @@ impl Place {
         if self.depth == 0 {
             (0..summaries.len() as u32).for_each(|index| below(index, None));
         }
-        for &[index, id] in self.block[self.start as usize..self.middle as usize].as_chunks().0 {
+        for &[index, id] in &self.block[self.start as usize..self.middle as usize] {
             below(index, Some(id));
         }
     }
 }
 
-/// A child that is being counted. The first cell takes whatever is no page.
+/// What is known of one child so far.
 #[derive(Clone, Copy, Default)]
 struct Cell {
-    page: PageId,
-    /// Of the latest occurrence. Once counting is done, whether the child is kept.
-    owner: u32,
-    /// Words that it needs in the block, and then where the next one goes.
-    words: u32,
-    fresh: f64,
-    tracked: Bounds,
+    /// The pairs that it needs in the block. Once counting is done, where the next one goes.
+    pairs: u32,
+    /// Its latest occurrence. Once counting is done, 1 if it is kept.
+    latest: u32,
+    /// The pairs that do not add 1 to its support.
+    uncounted: u32,
+    /// Its place in [`Cells::sums`], or 0.
+    sum: u32,
 }
 
-const UNSEEN: u32 = 0;
+/// Blank between two expansions, so that each costs only the pages that it touches.
+struct Cells {
+    /// The last is for stops.
+    by_page: Vec<Cell>,
+    touched: Vec<PageId>,
+    /// For what is not a plain count: the summaries' figures, and weights. The first stays 0.
+    sums: Vec<Bounds>,
+}
+
+/// Counts a pair, and returns its cell.
+#[inline(always)]
+fn add_pair<'a>(by_page: &'a mut [Cell], touched: &mut Vec<PageId>, page: PageId) -> &'a mut Cell {
+    let page = (by_page.len() - 1).min(page as usize);
+    let cell = &mut by_page[page];
+    if cell.pairs == 0 {
+        touched.push(page as PageId);
+    }
+    cell.pairs += 1;
+    cell
+}
+
+/// Returns where a child's next pair goes, which is 0 if the child is not kept.
+#[inline(always)]
+fn next_pair(by_page: &mut [Cell], page: PageId) -> usize {
+    let cell = &mut by_page[(by_page.len() - 1).min(page as usize)];
+    cell.pairs += cell.latest;
+    (cell.pairs - cell.latest) as usize
+}
+
+impl Cells {
+    /// Counts a pair that adds to a sum.
+    #[inline]
+    fn add_to_sum(&mut self, page: PageId) -> (&mut Cell, &mut Bounds) {
+        let cell = add_pair(&mut self.by_page, &mut self.touched, page);
+        cell.uncounted += 1;
+        if cell.sum == 0 {
+            cell.sum = self.sums.len() as u32;
+            self.sums.push(Bounds::default());
+        }
+        let sum = &mut self.sums[cell.sum as usize];
+        (cell, sum)
+    }
+}
 
 pub struct Expander<'a> {
     pub trails: &'a Trails,
     summaries: &'a [Scaled<'a>],
     pub missed: Missed,
-    /// By page, its cell's number plus 1. The last is for stops.
-    slots: Vec<u32>,
-    cells: Vec<Cell>,
+    cells: Cells,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(summaries: &'a [Scaled<'a>], trails: &'a Trails, page_count: usize) -> Self {
-        let mut slots = vec![UNSEEN; page_count + 1];
-        slots[page_count] = 1;
-        Self { trails, summaries, missed: Missed::of_all(summaries), slots, cells: Vec::new() }
+        let cells = Cells {
+            by_page: vec![Cell::default(); page_count + 1],
+            touched: Vec::new(),
+            sums: vec![Bounds::default()],
+        };
+        Self { trails, summaries, missed: Missed::of_all(summaries), cells }
     }
 
     /// Adds to `children` those of `place` that `keep` wants. They come in no particular order.
@@ -100,91 +145,79 @@ impl<'a> Expander<'a> {
         self.count(place);
         let (depth, first_child) = (place.depth + 1, children.len());
         let missed = self.missed.at(depth as usize);
-        // Children that are not kept all write to word 0.
-        let mut size = 1;
-        for (index, cell) in self.cells.iter_mut().enumerate() {
-            let lower = cell.tracked.lower + cell.fresh;
-            let upper = (missed + cell.tracked.upper + cell.fresh).min(place.bounds.upper);
-            let bounds = Bounds { lower, upper: upper.max(lower) };
-            let is_kept = index > 0 && lower > 0.0 && keep(cell.page, bounds);
-            let words = std::mem::take(&mut cell.words);
-            cell.owner = is_kept.into();
-            if is_kept {
-                cell.words = size;
-                size += words;
-                let (page, start, block) = (cell.page, cell.words, Rc::clone(&place.block));
-                children.push(Place {
-                    page,
-                    depth,
-                    bounds,
-                    block,
-                    start,
-                    middle: start,
-                    end: size,
-                });
+        let Cells { by_page, touched, sums } = &mut self.cells;
+        let stop = by_page.len() as PageId - 1;
+        // Pair 0 takes what belongs to the children that are not kept.
+        let mut end = 1;
+        for page in touched.drain(..) {
+            let cell = &mut by_page[page as usize];
+            let Cell { pairs, uncounted, sum, .. } = std::mem::take(cell);
+            let (count, sum) = (f64::from(pairs - uncounted), sums[sum as usize]);
+            let lower = sum.lower + count;
+            let upper = (missed + sum.upper + count).min(place.bounds.upper).max(lower);
+            let bounds = Bounds { lower, upper };
+            if page != stop && lower > 0.0 && keep(page, bounds) {
+                let (start, block) = (end, Rc::clone(&place.block));
+                end += pairs;
+                (cell.pairs, cell.latest) = (start, 1);
+                children.push(Place { page, depth, bounds, block, start, middle: start, end });
             }
         }
-        if size > 1 {
-            self.distribute(place, size, &mut children[first_child..]);
-        }
-        for cell in &self.cells[1..] {
-            self.slots[cell.page as usize] = UNSEEN;
+        sums.truncate(1);
+        if end > 1 {
+            self.distribute(place, end as usize, &mut children[first_child..]);
         }
     }
 
     fn count(&mut self, place: &Place) {
-        let Self { trails, summaries, slots, cells, .. } = self;
-        cells.clear();
-        cells.push(Cell::default());
-        let stop = slots.len() - 1;
-        let slots = &mut slots[..];
-        let mut number_of = |cells: &mut Vec<Cell>, page: PageId| {
-            let slot = &mut slots[stop.min(page as usize)];
-            if *slot == UNSEEN {
-                cells.push(Cell { page, owner: u32::MAX, ..Cell::default() });
-                *slot = cells.len() as u32;
-            }
-            *slot as usize - 1
-        };
+        let Self { trails, summaries, cells, .. } = self;
         place.each_tracked_child(summaries, |index, id| {
             let Scaled { summary, scale } = summaries[index as usize];
             let node = &summary.nodes[id as usize];
-            let number = number_of(cells, node.page);
-            let cell = &mut cells[number];
-            cell.words += 2;
-            cell.tracked.lower += scale * node.bounds.lower;
+            let (_, sum) = cells.add_to_sum(node.page);
+            sum.lower += scale * node.bounds.lower;
             // The node's bound takes the place of its summary's share of `missed`.
-            let missed = summary.missed.at(place.depth as usize + 1);
-            cell.tracked.upper += scale * (node.bounds.upper - missed);
+            sum.upper += scale * (node.bounds.upper - summary.missed.at(place.depth as usize + 1));
         });
-        trails.each_step(place.ends(), |at, page| {
-            let number = number_of(cells, page);
-            let (cell, owner) = (&mut cells[number], trails.owner(at));
-            cell.words += 1;
-            cell.fresh += trails.weight(at) * f64::from(u8::from(cell.owner != owner));
-            cell.owner = owner;
+        let is_counted_already = |cell: &mut Cell, at, is_repeat: bool| {
+            let latest = std::mem::replace(&mut cell.latest, at);
+            is_repeat && latest >= trails.owner(at)
+        };
+        if let Some(weights) = trails.weights() {
+            return trails.each_step(place.ends(), |at, page, is_repeat| {
+                let (cell, sum) = cells.add_to_sum(page);
+                if !is_counted_already(cell, at, is_repeat) {
+                    sum.lower += weights[at as usize];
+                    sum.upper += weights[at as usize];
+                }
+            });
+        }
+        let (by_page, touched) = (&mut cells.by_page[..], &mut cells.touched);
+        trails.each_step(place.ends(), |at, page, is_repeat| {
+            let cell = add_pair(by_page, touched, page);
+            if is_counted_already(cell, at, is_repeat) {
+                cell.uncounted += 1;
+            }
         });
     }
 
-    fn distribute(&mut self, place: &Place, size: u32, children: &mut [Place]) {
-        let mut block: Rc<[u32]> = std::iter::repeat_n(0, size as usize).collect();
-        let words = Rc::get_mut(&mut block).expect("the block is new");
-        let (slots, stop) = (&self.slots[..], self.slots.len() - 1);
-        let mut put = |cells: &mut [Cell], page: PageId, word: u32| {
-            let cell = &mut cells[slots[stop.min(page as usize)] as usize - 1];
-            words[cell.words as usize] = word;
-            cell.words += cell.owner;
-        };
-        let cells = &mut self.cells[..];
+    fn distribute(&mut self, place: &Place, size: usize, children: &mut [Place]) {
+        let mut block: Rc<[[u32; 2]]> = std::iter::repeat_n([0; 2], size).collect();
+        let pairs = Rc::get_mut(&mut block).expect("the block is new");
+        let (trails, by_page) = (self.trails, &mut self.cells.by_page[..]);
         place.each_tracked_child(self.summaries, |index, id| {
             let page = self.summaries[index as usize].summary.nodes[id as usize].page;
-            put(cells, page, index);
-            put(cells, page, id);
+            pairs[next_pair(by_page, page)] = [index, id];
         });
-        for child in children.iter_mut() {
-            child.middle = cells[slots[child.page as usize] as usize - 1].words;
+        children.iter_mut().for_each(|child| child.middle = by_page[child.page as usize].pairs);
+        trails.each_step(place.ends(), |at, page, _| {
+            let to = next_pair(by_page, page);
+            // Those that are not kept all read the same position, which is then in the cache.
+            pairs[to] = trails.occurrence(select_unpredictable(to == 0, 0, at));
+        });
+        for child in children {
+            by_page[child.page as usize] = Cell::default();
+            child.block = Rc::clone(&block);
         }
-        self.trails.each_step(place.ends(), |at, page| put(cells, page, at));
-        children.iter_mut().for_each(|child| child.block = Rc::clone(&block));
     }
 }

@@ -3,47 +3,61 @@
 use crate::error::Result;
 use crate::pages::{PageId, Pages};
 
-/// Sessions come with pages of their own. This remembers what a forest calls them.
-pub struct Feed<'a> {
-    pub pages: &'a Pages,
-    pub ids: Vec<PageId>,
+/// What one forest calls the pages of some sessions. It stays valid as those pages grow.
+#[derive(Default)]
+pub struct Glossary {
+    ids: Vec<PageId>,
     /// The forest's `folds` for which `ids` hold.
     folds: u64,
+}
+
+/// The pages of incoming sessions.
+pub struct Feed<'a> {
+    pub pages: &'a Pages,
+    glossary: &'a mut Glossary,
 }
 
 const UNKNOWN: PageId = PageId::MAX;
 
 impl<'a> Feed<'a> {
-    pub fn new(pages: &'a Pages) -> Self {
-        Self { pages, ids: vec![UNKNOWN; pages.len()], folds: 0 }
+    #[inline]
+    pub fn new(pages: &'a Pages, glossary: &'a mut Glossary) -> Self {
+        glossary.ids.resize(pages.len(), UNKNOWN);
+        Self { pages, glossary }
+    }
+
+    /// By incoming page, the forest's id, if it was looked up or introduced.
+    #[inline]
+    pub fn ids(&self) -> &[PageId] {
+        &self.glossary.ids
     }
 
     /// Looks up the pages of `session` in `known`, and lists those that are not there.
     #[inline]
     pub fn look_up(&mut self, session: &[PageId], known: &Pages, folds: u64) -> Vec<PageId> {
-        if std::mem::replace(&mut self.folds, folds) != folds {
-            self.ids.fill(UNKNOWN);
+        let Glossary { ids, folds: valid_for } = self.glossary;
+        if std::mem::replace(valid_for, folds) != folds {
+            ids.fill(UNKNOWN);
         }
         let mut new = Vec::new();
         for &page in session {
-            if self.ids[page as usize] == UNKNOWN {
-                match known.find_from(self.pages, page) {
-                    Some(id) => self.ids[page as usize] = id,
-                    None => new.push(page),
-                }
+            let id = &mut ids[page as usize];
+            if *id == UNKNOWN {
+                // For now, any id will do that keeps a new page from being listed twice.
+                *id = known.find_from(self.pages, page).unwrap_or_else(|| {
+                    new.push(page);
+                    0
+                });
             }
         }
-        if new.len() > 1 {
-            new.sort_unstable();
-            new.dedup();
-        }
+        new.iter().for_each(|&page| ids[page as usize] = UNKNOWN);
         new
     }
 
     #[inline]
     pub fn introduce(&mut self, new: &[PageId], known: &mut Pages) -> Result<()> {
         for &page in new {
-            self.ids[page as usize] = known.intern_from(self.pages, page)?;
+            self.glossary.ids[page as usize] = known.intern_from(self.pages, page)?;
         }
         Ok(())
     }

@@ -103,6 +103,15 @@ impl Forest {
         Settings { k: self.k, maintenance }
     }
 
+    /// Bytes that the forest leaves to its caller, to stage sessions in.
+    #[inline]
+    pub fn spare_memory(&self) -> usize {
+        match &self.trees {
+            Trees::Bounded(trees) => trees.budget.spare(),
+            Trees::Paper(_) => usize::MAX,
+        }
+    }
+
     /// Adds a session whose pages are those of `feed`. After an error, it is not counted.
     #[inline]
     pub fn add(

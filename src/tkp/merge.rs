@@ -1,7 +1,7 @@
 //! Adds one bounded forest to another.
 
 use super::bounded::Bounded;
-use super::feed::Feed;
+use super::feed::{Feed, Glossary};
 use super::summary::Scaled;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -26,7 +26,8 @@ impl Bounded {
             merged.advance_to(newest);
             other.advance_to(newest);
         }
-        let feed = Feed::new(&other.pages);
+        let glossary = &mut Glossary::default();
+        let feed = Feed::new(&other.pages, glossary);
         let buffered = other.steps.values().flat_map(|step| step.buffer.batch(&[]).sessions());
         if { buffered }.any(|session| merged.check_size(session, &feed).is_err()) {
             other.fold(cancel)?;
@@ -65,7 +66,8 @@ impl Bounded {
 
     /// Sessions that `other` has not folded stay whole, so that small forests merge exactly.
     fn take_buffers(&mut self, other: &Self, cancel: &Cancel) -> Result<()> {
-        let mut feed = Feed::new(&other.pages);
+        let glossary = &mut Glossary::default();
+        let mut feed = Feed::new(&other.pages, glossary);
         for (&number, step) in &other.steps {
             for (index, session) in step.buffer.batch(&[]).sessions().enumerate() {
                 cancel.check()?;

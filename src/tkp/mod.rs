@@ -31,7 +31,7 @@ mod wild;
 
 pub use bounded::Added;
 pub use clock::{Axis, Forgetting, Moment};
-pub use feed::Feed;
+pub use feed::{Feed, Glossary};
 pub use forest::{Forest, Maintenance, Settings, Status};
 pub use forward::{Counting, Walk, forward_paths};
 pub use query::{Ranking, top_paths, top_weighted_paths};

@@ -89,7 +89,7 @@ impl Paper {
         }
         let new = feed.look_up(session, &self.pages, 0);
         feed.introduce(&new, &mut self.pages)?;
-        let session: Vec<PageId> = session.iter().map(|&page| feed.ids[page as usize]).collect();
+        let session: Vec<PageId> = session.iter().map(|&page| feed.ids()[page as usize]).collect();
         let mut walk = std::mem::take(&mut self.walk);
         walk.each_path(&session, self.pages.len(), |path| {
             for start in 0..path.len() {

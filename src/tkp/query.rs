@@ -16,9 +16,6 @@ use crate::pages::{Page, PageId, Pages};
 use crate::query::{Query, Shape};
 use crate::sessions::Sessions;
 
-/// Sessions that are worth a thread of their own.
-const SESSIONS_PER_TASK: usize = 1 << 11;
-
 /// An answer, and how far it can be trusted.
 pub struct Ranking {
     pub answer: Answer,
@@ -133,12 +130,7 @@ impl Evidence<'_> {
     }
 
     fn trails(&self, shape: &Shape, cancel: &Cancel) -> Result<Trails> {
-        let parts = self.batches.iter().flat_map(|batch| {
-            let size = batch.len().div_ceil(rayon::current_num_threads()).max(SESSIONS_PER_TASK);
-            let starts = (0..batch.len()).step_by(size);
-            starts.map(move |start| batch.slice(start..batch.len().min(start + size)))
-        });
-        Trails::new(&parts.collect::<Vec<_>>(), self.counting, shape, self.pages.len(), cancel)
+        Trails::new(&self.batches, self.counting, shape, self.pages.len(), cancel)
     }
 
     fn expander<'a>(&'a self, trails: &'a Trails) -> Expander<'a> {

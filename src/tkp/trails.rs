@@ -19,8 +19,14 @@ use crate::query::Shape;
 const STOP: u32 = 1 << 31;
 /// Marks a position that has a later sibling.
 const FORK: u32 = 1 << 30;
+/// Marks a click whose page came earlier in its session, where that makes a path count only once.
+const REPEAT: u32 = 1 << 29;
+const FLAGS: u32 = FORK | REPEAT;
 /// The parent of a session's first position.
 const NOWHERE: u32 = u32::MAX;
+
+/// A position, and the mark of the next, which saves a trip to memory when the path is extended.
+pub type Occurrence = [u32; 2];
 
 /// Some sessions: `offsets` has their borders within `clicks`.
 #[derive(Clone, Copy)]
@@ -45,6 +51,14 @@ impl<'a> Batch<'a> {
         self.offsets.windows(2).map(|ends| &self.clicks[ends[0] as usize..ends[1] as usize])
     }
 
+    fn for_threads(&self) -> impl Iterator<Item = Self> {
+        const FEWEST_SESSIONS: usize = 1 << 11;
+        let size = self.len().div_ceil(rayon::current_num_threads()).max(FEWEST_SESSIONS);
+        (0..self.len())
+            .step_by(size)
+            .map(move |start| self.slice(start..self.len().min(start + size)))
+    }
+
     /// The most positions that it takes: each fork's stop is paid for by a step back.
     fn positions(&self) -> usize {
         let clicks = self.offsets.last().map_or(0, |last| last - self.offsets[0]);
@@ -55,7 +69,7 @@ impl<'a> Batch<'a> {
 #[derive(Default)]
 pub struct Trails {
     marks: Vec<u32>,
-    /// Occurrences with the same owner count once.
+    /// For a click, the first position of its session.
     owners: Vec<u32>,
     siblings: Vec<u32>,
     /// What an occurrence adds to a support. Empty if that is always 1.
@@ -83,6 +97,7 @@ impl Trails {
         page_count: usize,
         cancel: &Cancel,
     ) -> Result<Self> {
+        let batches: Vec<Batch> = batches.iter().flat_map(Batch::for_threads).collect();
         let positions = batches.iter().map(Batch::positions).sum();
         let is_weighted =
             counting == Counting::ForwardPaths || batches.iter().any(|b| !b.weights.is_empty());
@@ -104,11 +119,13 @@ impl Trails {
             }
         };
         let mut parts: Vec<Part> = batches.iter().map(share_out).collect();
+        // By page, the owner of its latest click.
+        let scratch = || (Walk::default(), vec![0; page_count]);
         parts
             .par_iter_mut()
-            .zip(batches)
-            .try_for_each_init(Walk::default, |walk, (part, batch)| {
-                part.fill(batch, counting, shape, (walk, page_count), cancel)
+            .zip(&batches)
+            .try_for_each_init(scratch, |scratch, (part, batch)| {
+                part.fill(batch, counting, shape, scratch, cancel)
             })?;
 
         let size = parts.iter().fold(Size::default(), |sum, Part { size, .. }| Size {
@@ -122,27 +139,35 @@ impl Trails {
     }
 
     /// Visits each position that follows one of `ends`, or each start if there are none, with its
-    /// page. So that loops need not branch, stops come too, with a page that is out of all range.
-    #[inline]
-    pub fn each_step(&self, ends: Option<&[u32]>, mut visit: impl FnMut(u32, PageId)) {
+    /// page and whether that is a repeat. So that loops need not branch, stops come too, with a page
+    /// that is out of all range.
+    #[inline(always)]
+    pub fn each_step(&self, ends: Option<&[Occurrence]>, mut visit: impl FnMut(u32, PageId, bool)) {
         let Some(ends) = ends else {
             for range in &self.starts {
                 let marks = &self.marks[range.start as usize..range.end as usize];
-                range.clone().zip(marks).for_each(|(at, mark)| visit(at, mark & !FORK));
+                for (at, mark) in range.clone().zip(marks) {
+                    visit(at, mark & !FLAGS, mark & REPEAT != 0);
+                }
             }
             return;
         };
-        for &end in ends {
+        for &[end, mut mark] in ends {
             let mut at = end + 1;
             loop {
-                let mark = self.marks[at as usize];
-                visit(at, mark & !FORK);
+                visit(at, mark & !FLAGS, mark & REPEAT != 0);
                 if mark & FORK == 0 {
                     break;
                 }
                 at = self.siblings[at as usize];
+                mark = self.marks[at as usize];
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn occurrence(&self, at: u32) -> Occurrence {
+        [at, self.marks[at as usize + 1]]
     }
 
     #[inline]
@@ -150,15 +175,15 @@ impl Trails {
         self.owners[at as usize]
     }
 
-    #[inline]
-    pub fn weight(&self, at: u32) -> f64 {
-        self.weights.get(at as usize).copied().unwrap_or(1.0)
+    /// By position, what an occurrence adds to a support, unless that is always 1.
+    pub fn weights(&self) -> Option<&[f64]> {
+        (!self.weights.is_empty()).then_some(&self.weights)
     }
 
     /// How many of `ends`, the occurrences of a path of `length` pages, it takes to find the closed
     /// paths that begin with it. May say more than it takes.
-    pub fn needed_for_closed(&self, ends: &[u32], length: usize) -> usize {
-        if let [first, .., last] = *ends
+    pub fn needed_for_closed(&self, ends: &[Occurrence], length: usize) -> usize {
+        if let [[first, _], .., [last, _]] = *ends
             && self.is_raw
             && self.owner(first) == self.owner(last)
         {
@@ -168,15 +193,15 @@ impl Trails {
         if self.always_follows_one_page(ends, length) { 0 } else { ends.len() }
     }
 
-    fn always_follows_one_page(&self, ends: &[u32], length: usize) -> bool {
+    fn always_follows_one_page(&self, ends: &[Occurrence], length: usize) -> bool {
         // A test costs the path's length, so long paths are tested ever more rarely.
         if length > 8 && !length.is_power_of_two() {
             return false;
         }
         let up = |at: u32, _| Some(parent(&self.marks, &self.owners, at as usize, 0)? as u32);
-        let mut before = ends
-            .iter()
-            .map(|&end| (0..length).try_fold(end, up).map(|at| self.marks[at as usize] & !FORK));
+        let mut before = ends.iter().map(|&[end, _]| {
+            (0..length).try_fold(end, up).map(|at| self.marks[at as usize] & !FLAGS)
+        });
         before.next().flatten().is_some_and(|page| before.all(|other| other == Some(page)))
     }
 }
@@ -212,10 +237,11 @@ impl Part<'_> {
         batch: &Batch,
         counting: Counting,
         shape: &Shape,
-        (walk, page_count): (&mut Walk, usize),
+        (walk, seen_in): &mut (Walk, Vec<u32>),
         cancel: &Cancel,
     ) -> Result<()> {
         let is_anchored = shape.anchors().count() > 0;
+        let page_count = seen_in.len();
         self.push(STOP, NOWHERE);
         for (index, session) in batch.sessions().enumerate() {
             cancel.check()?;
@@ -226,12 +252,12 @@ impl Part<'_> {
             let owner = self.base + start as u32;
             if counting == Counting::RawSessions {
                 for (depth, &page) in (1..).zip(session) {
-                    self.push_click(page, owner, depth);
+                    self.push_click(page, owner, depth, seen_in);
                 }
             } else {
                 self.latest.resize(self.latest.len().max(session.len() + 1), 0);
                 walk.run(session, page_count, |stack, branches| {
-                    self.push_forward(stack, branches, owner);
+                    self.push_forward(stack, branches, owner, seen_in);
                 });
             }
             if is_anchored || !self.weights.is_empty() {
@@ -254,15 +280,16 @@ impl Part<'_> {
     }
 
     #[inline]
-    fn push_click(&mut self, page: PageId, owner: u32, depth: usize) {
-        self.push(page, owner);
+    fn push_click(&mut self, page: PageId, owner: u32, depth: usize, seen_in: &mut [u32]) {
+        let is_repeat = std::mem::replace(&mut seen_in[page as usize], owner) == owner;
+        self.push(page | (u32::from(is_repeat) * REPEAT), owner);
         self.size.longest_path = self.size.longest_path.max(depth);
         self.size.occurrences += depth;
         self.size.deep_occurrences += depth.saturating_sub(MAX_PRUNED_DEPTH);
     }
 
     #[inline]
-    fn push_forward(&mut self, stack: &[PageId], branches: bool, owner: u32) {
+    fn push_forward(&mut self, stack: &[PageId], branches: bool, owner: u32, seen_in: &mut [u32]) {
         let depth = stack.len();
         if branches {
             self.push(STOP, self.base + self.latest[depth - 1] as u32);
@@ -271,7 +298,7 @@ impl Part<'_> {
             self.siblings[sibling] = self.base + self.used as u32;
         }
         self.latest[depth] = self.used;
-        self.push_click(stack[depth - 1], owner, depth);
+        self.push_click(stack[depth - 1], owner, depth, seen_in);
     }
 
     /// Gives the clicks from `start` on their weights, and holds them to the anchors.
@@ -288,7 +315,7 @@ impl Part<'_> {
         for at in start..self.used {
             let mut note = Note::default();
             if self.marks[at] != STOP {
-                note.below = anchors(self.marks[at] & !FORK);
+                note.below = anchors(self.marks[at] & !FLAGS);
                 note.parent = parent(self.marks, self.owners, at, self.base).map(|at| at - start);
                 note.above = note.below | note.parent.map_or(0, |parent| self.notes[parent].above);
                 let is_leaf = at + 1 == self.used || self.marks[at + 1] == STOP;
@@ -311,12 +338,12 @@ impl Part<'_> {
                 continue;
             }
             if counting == Counting::ForwardPaths {
-                self.owners[at] = position;
+                self.marks[at] &= !REPEAT;
                 self.weights[at] = weight * f64::from(note.paths);
             } else if let Some(slot) = self.weights.get_mut(at) {
                 *slot = weight;
             }
-            let may_start = shape.allows_step(0, self.marks[at] & !FORK) && note.below == ALL;
+            let may_start = shape.allows_step(0, self.marks[at] & !FLAGS) && note.below == ALL;
             if may_start && shape.anchors().count() > 0 {
                 match self.starts.last_mut() {
                     Some(last) if last.end == position => last.end += 1,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bounded::{Added, Bounded};
 use super::clock::{Forgetting, Moment};
-use super::feed::Feed;
+use super::feed::{Feed, Glossary};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pages::{PageId, Pages};
@@ -72,7 +72,12 @@ impl Bounded {
 
     fn count_held(&mut self, patience: Option<&Cancel>) -> Result<Added> {
         let Some(held) = self.held.take() else { return Ok(Added::Yes) };
-        let added = self.count(&held.clicks, held.time, &mut Feed::new(&held.pages), patience);
+        let added = self.count(
+            &held.clicks,
+            held.time,
+            &mut Feed::new(&held.pages, &mut Glossary::default()),
+            patience,
+        );
         if !matches!(added, Ok(Added::Yes)) {
             self.held = Some(held);
         }

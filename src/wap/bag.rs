@@ -1,11 +1,11 @@
 //! Sessions as the miner takes them: only the pages that matter, and equal sessions only once.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 
 use crate::cancel::Cancel;
@@ -100,9 +100,7 @@ impl Bag {
         alphabet: usize,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let mut filling = Filling::new(alphabet, RandomState::default());
-        filling.add_recoded(branches, recoding, cancel)?;
-        Ok(filling.bag)
+        Ok(Filling::new(alphabet).with_recoded(branches, recoding, cancel)?.finish())
     }
 
     /// The same as [`Bag::collect`], on all cores.
@@ -112,24 +110,16 @@ impl Bag {
         alphabet: usize,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let hasher = RandomState::default();
         let parts = source.in_parts(|range| {
-            let mut filling = Filling::new(alphabet, hasher.clone());
-            filling.add_recoded(range.map(|index| source.branch(index)), recoding, cancel)?;
-            Ok(filling)
+            let branches = range.map(|index| source.branch(index));
+            Filling::new(alphabet).with_recoded(branches, recoding, cancel)
         })?;
         let mut parts = parts.into_iter();
         let mut whole = parts.next().expect("there is always one part");
         for part in parts {
-            whole.bag.steps.reserve(part.bag.steps.len());
-            for branch in part.bag.iter() {
-                cancel.check()?;
-                let start = whole.bag.steps.len();
-                whole.bag.steps.extend_from_slice(branch.steps);
-                whole.finish_branch(start, branch);
-            }
+            whole.add_all(part.finish().iter(), |code| code, true, cancel)?;
         }
-        Ok(whole.bag)
+        Ok(whole.finish())
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Branch<'_>> + Clone {
@@ -164,63 +154,101 @@ impl Bag {
 
 struct Filling {
     bag: Bag,
-    /// Each entry's hash and number.
-    index: HashTable<(u32, u32)>,
+    /// Each entry's key and number.
+    index: HashTable<(u64, u32)>,
     hasher: RandomState,
+    /// A branch of up to `packed_steps` steps is its own key, at `bits` a step.
+    bits: u32,
+    packed_steps: usize,
+    /// The end of the last branch in `bag.steps`, which has spare room after it.
+    used: usize,
 }
 
 impl Filling {
-    fn new(alphabet: usize, hasher: RandomState) -> Self {
-        Self { bag: Bag { alphabet, ..Bag::default() }, index: HashTable::new(), hasher }
+    const IS_HASH: u64 = 1 << 63;
+
+    fn new(alphabet: usize) -> Self {
+        // Room for a hole, and for 0 to mean no step.
+        let bits = (alphabet + 1).ilog2() + 1;
+        Self {
+            bag: Bag { alphabet, ..Bag::default() },
+            index: HashTable::new(),
+            hasher: RandomState::default(),
+            bits,
+            packed_steps: ((u64::BITS - 1) / bits) as usize,
+            used: 0,
+        }
     }
 
-    fn add_recoded<'a>(
-        &mut self,
+    fn with_recoded<'a>(
+        mut self,
         branches: impl Iterator<Item = Branch<'a>>,
-        recoding: &Recoding,
+        &Recoding { codes, keep_holes }: &Recoding,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        self.add_all(branches, |step| codes[step as usize], keep_holes, cancel)?;
+        Ok(self)
+    }
+
+    fn add_all<'a>(
+        &mut self,
+        mut branches: impl Iterator<Item = Branch<'a>>,
+        recode: impl Fn(Code) -> Code,
+        keep_holes: bool,
         cancel: &Cancel,
     ) -> Result<()> {
-        for branch in branches {
-            cancel.check()?;
+        branches.try_for_each(|branch| {
             let steps = &mut self.bag.steps;
-            let start = steps.len();
-            steps.extend_from_slice(branch.steps);
-            let mut end = start;
+            if steps.len() < self.used + branch.steps.len() {
+                steps.resize(self.used + branch.steps.len() + (self.used / 4).min(1 << 12), 0);
+            }
+            let (room, mut length, mut packed) = (&mut steps[self.used..], 0, 0_u64);
             for &step in branch.steps {
-                let code = recoding.codes[step as usize];
-                steps[end] = code;
-                end += usize::from(code != HOLE || recoding.keep_holes);
+                let code = recode(step);
+                let is_kept = (code != HOLE) | keep_holes;
+                room[length] = code;
+                length += usize::from(is_kept);
+                let longer = packed << self.bits | u64::from(code.wrapping_add(2));
+                packed = select_unpredictable(is_kept, longer, packed);
             }
-            steps.truncate(end);
-            if end > start {
-                self.finish_branch(start, branch);
+            if length > 0 {
+                self.add(length, packed, branch);
             }
-        }
-        Ok(())
+            cancel.check()
+        })
     }
 
-    /// Makes a branch of the steps from `start` on, or takes them back if it is there already.
+    /// Makes a branch of the next `length` steps, unless it is there already.
     #[inline]
-    fn finish_branch(&mut self, start: usize, Branch { weight, tag, .. }: Branch) {
-        let bag = &mut self.bag;
-        let steps = &bag.steps[start..];
-        let hash = self.hasher.hash_one(steps) as u32;
-        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let is_same = |&(other, index): &(u32, u32)| {
-            other == hash && bag.steps_of(&bag.entries[index as usize]).iter().eq(steps)
+    fn add(&mut self, length: usize, packed: u64, Branch { weight, tag, .. }: Branch) {
+        let Self { bag, index, hasher, used, .. } = self;
+        let steps = &bag.steps[*used..*used + length];
+        let is_packed = length <= self.packed_steps;
+        let key = if is_packed { packed } else { hasher.hash_one(steps) | Self::IS_HASH };
+        let is_same = |&(other, number): &(u64, u32)| {
+            other == key && (is_packed || bag.steps_of(&bag.entries[number as usize]) == steps)
         };
-        match self.index.entry(widen(hash), is_same, |&(hash, _)| widen(hash)) {
-            Entry::Occupied(known) => {
-                let entry = &mut bag.entries[known.get().1 as usize];
-                entry.weight += weight;
-                entry.tag = entry.tag.wrapping_add(tag);
-                bag.steps.truncate(start);
-            }
-            Entry::Vacant(free) => {
-                free.insert((hash, bag.entries.len() as u32));
-                let (start, end) = (start as u32, bag.steps.len() as u32);
-                bag.entries.push(BagEntry { start, end, weight, tag });
-            }
+        let hash = hasher.hash_one(key);
+        if let Some(&(_, number)) = index.find(hash, is_same) {
+            let entry = &mut bag.entries[number as usize];
+            entry.weight += weight;
+            entry.tag = entry.tag.wrapping_add(tag);
+        } else {
+            index.insert_unique(hash, (key, bag.entries.len() as u32), |(key, _)| {
+                hasher.hash_one(key)
+            });
+            bag.entries.push(BagEntry {
+                start: *used as u32,
+                end: (*used + length) as u32,
+                weight,
+                tag,
+            });
+            *used += length;
         }
+    }
+
+    fn finish(mut self) -> Bag {
+        self.bag.steps.truncate(self.used);
+        self.bag
     }
 }

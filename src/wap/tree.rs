@@ -65,7 +65,7 @@ impl Narrowed {
     /// The quickest space for `bag` that `plan` allows.
     pub fn new(bag: Bag, outer_codes: Vec<Code>, plan: Plan, cancel: &Cancel) -> Result<Self> {
         Ok(if plan.rebuild == Rebuild::Fastest && bag.alphabet <= bitsets::MAX_PAGES {
-            Self::Bitsets(Bitsets::new(&bag, outer_codes, plan.signatures, cancel)?)
+            Self::Bitsets(Bitsets::new(&bag, &outer_codes, plan.signatures, cancel)?)
         } else {
             Self::Tree(Tree::new(bag, outer_codes, plan, cancel)?)
         })
