@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::hint::{black_box, select_unpredictable};
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x32, u32x16, u64x4, u64x8};
+use fearless_simd::{Level, dispatch, prelude::*, u8x32, u8x64, u32x16, u64x4, u64x8};
 use rayon::prelude::*;
 
 use super::bag::{Bag, Branches, Code};
@@ -20,7 +20,7 @@ pub const MAX_PAGES: usize = 255;
 const BORDER: u8 = MAX_PAGES as u8;
 const MAX_WORDS: usize = MAX_PAGES.div_ceil(64);
 /// Bytes that one step of a search looks at.
-const STRIDE: usize = 32;
+const STRIDE: usize = 64;
 const ROWS_AT_ONCE: usize = 8;
 const SIZE_FOR_THREADS: usize = 1 << 16;
 
@@ -139,12 +139,11 @@ impl Bitsets {
                 let have_page = (u64x8::from_slice(simd, sets) & wanted).simd_eq(wanted);
                 rows |= have_page.to_bitmask() << (ROWS_AT_ONCE * index);
             }
-            // A counted loop lets `extend` reserve once.
-            into.positions.extend((0..rows.count_ones()).map(|_| {
+            while rows != 0 {
                 let at = positions[rows.trailing_zeros() as usize];
+                into.positions.push(next(simd, text, at, code as u8));
                 rows &= rows - 1;
-                next(simd, text, at, code as u8)
-            }));
+            }
         }
     }
 }
@@ -155,7 +154,7 @@ fn next<S: Simd>(simd: S, text: &[u8], at: u32, byte: u8) -> u32 {
     let mut from = at as usize + 1;
     loop {
         let matches =
-            u8x32::from_slice(simd, &text[from..from + STRIDE]).simd_eq(byte).to_bitmask();
+            u8x64::from_slice(simd, &text[from..from + STRIDE]).simd_eq(byte).to_bitmask();
         if matches != 0 {
             return from as u32 + matches.trailing_zeros();
         }

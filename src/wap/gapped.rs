@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::bag::{Bag, Branches, Code, HOLE};
+use super::bag::{Bag, Branch, Branches, Code, HOLE};
 use super::space::{Frame, Space};
 use super::tally::{Lists, Tally};
 
@@ -29,23 +29,26 @@ pub struct AllEnds {
 }
 
 impl Gapped<'_> {
-    /// Each position to which the pattern can step, once, with its page.
-    #[inline]
-    fn scan(&self, ends: &[Position]) -> impl Iterator<Item = (Position, Code)> {
-        let whole = if ends.is_empty() { 0..self.bag.len() as u32 } else { 0..0 };
+    /// Visits each position to which the pattern can step, once, with its page and weight.
+    #[inline(always)]
+    fn scan(&self, ends: &[Position], mut visit: impl FnMut(Position, Code, u32)) {
+        let mut visit_window = |branch: u32, window: Range<u32>| {
+            let Branch { steps, weight, .. } = self.bag.branch(branch as usize);
+            for step in window.start..window.end.min(steps.len() as u32) {
+                if steps[step as usize] != HOLE {
+                    visit(Position { branch, step }, steps[step as usize], weight);
+                }
+            }
+        };
+        if ends.is_empty() {
+            (0..self.bag.len() as u32).for_each(|branch| visit_window(branch, 0..u32::MAX));
+        }
         let mut covered = Position::default();
-        let windows = ends.iter().map(move |end| {
+        for end in ends {
             let from = covered.max(Position { step: end.step + 1, ..*end }).step;
             covered = Position { step: (end.step + 2).saturating_add(self.gap()), ..*end };
-            (end.branch, from..covered.step)
-        });
-        let windows = whole.map(|branch| (branch, 0..u32::MAX)).chain(windows);
-        windows.flat_map(|(branch, window): (u32, Range<u32>)| {
-            let steps = self.bag.branch(branch as usize).steps;
-            let window = window.start..window.end.min(steps.len() as u32);
-            let pages = window.map(move |step| (Position { branch, step }, steps[step as usize]));
-            pages.filter(|&(_, code)| code != HOLE)
-        })
+            visit_window(end.branch, from..covered.step);
+        }
     }
 
     fn gap(&self) -> u32 {
@@ -67,16 +70,17 @@ impl Space for Gapped<'_> {
     fn count(&self, frame: &mut Frame<AllEnds>, floor: u32, tally: &mut Tally) {
         let AllEnds { ends, next } = &mut frame.projection;
         tally.begin(self.bag.alphabet);
-        tally.add_once_each(self.scan(ends).map(|(Position { branch, .. }, code)| {
-            (code, branch, self.bag.branch(branch as usize).weight)
-        }));
+        self.scan(ends, |position, code, weight| {
+            tally.add_in_branch(code, position.branch, weight)
+        });
         tally.finish(floor, &mut frame.children, next);
     }
 
     fn link(&self, frame: &mut Frame<AllEnds>, tally: &mut Tally) {
         let AllEnds { ends, next } = &mut frame.projection;
         tally.with_numbers(&frame.children, |numbers| {
-            next.fill(self.scan(ends).map(|(position, code)| (numbers[code as usize], position)));
+            next.make_room();
+            self.scan(ends, |position, code, _| next.push(numbers[code as usize], position));
         });
     }
 

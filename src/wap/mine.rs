@@ -4,10 +4,11 @@ use super::bag::{Bag, Branch, Branches, Code, HOLE, Recoding};
 use super::closure::Closure;
 use super::found::{Found, Listing};
 use super::gapped::Gapped;
+use super::probe::probe;
 use super::search::{Held, Search};
 use super::space::{Narrowed, Rebuild};
 use super::subsumed;
-use super::top::{Bar, next_floor};
+use super::top::Bar;
 use super::tree::Plan;
 use crate::answer::{Answer, Scale, Supports};
 use crate::cancel::Cancel;
@@ -16,8 +17,8 @@ use crate::pages::{PageId, Pages};
 use crate::query::{Kind, Query, Shape};
 use crate::sessions::Sessions;
 
-/// A top-k search first tries the threshold that leaves this many pages, where a search is cheap.
-const FIRST_PAGES: usize = 32;
+/// The threshold of a top-k search is guessed from this many of the most frequent pages.
+const PROBED_PAGES: usize = 64;
 
 /// With `end` or `through`, sessions that lack the page are never looked at, so only the rows have
 /// their true supports: [`super::recount_prefixes`] finds those of the shorter prefixes.
@@ -118,6 +119,20 @@ enum Layout {
     Gapped(Bag, usize),
 }
 
+/// Evaluates `$job` with `$space` bound to the ground's space, whatever its type.
+macro_rules! in_space {
+    ($ground:expr, |$space:ident| $job:expr) => {
+        match &$ground.layout {
+            Layout::Free(Narrowed::Tree($space)) => $job,
+            Layout::Free(Narrowed::Bitsets($space)) => $job,
+            &Layout::Gapped(ref bag, max_gap) => {
+                let $space = &Gapped { bag, max_gap };
+                $job
+            }
+        }
+    };
+}
+
 impl<B: Branches> Miner<'_, B> {
     fn all(&self) -> Result<Coded> {
         let floor = self.query.min_support;
@@ -128,18 +143,14 @@ impl<B: Branches> Miner<'_, B> {
         Ok(Some((listing, ground.page_ids)))
     }
 
-    /// Lowers the threshold until there are `k` rows, which keeps each search close to its answer.
+    /// Starts from a guess at the threshold, and lowers it until there are `k` rows.
     fn best(&self, k: usize) -> Result<Coded> {
+        let lowest = self.query.min_support;
         let mut ranked = self.supports.clone();
         ranked.sort_unstable_by(|a, b| b.cmp(a));
-        let support_of_page = |rank: usize| ranked.get(rank - 1).copied().unwrap_or(0);
-        let shape = self.source.shape;
-        let pages_are_rows =
-            self.query.kind == Kind::All && shape.min_length == 1 && shape.anchors().count() == 0;
-        let lowest =
-            self.query.min_support.max(if pages_are_rows { support_of_page(k) } else { 0 });
-        let mut floor = support_of_page(k.min(FIRST_PAGES)).max(support_of_page(1) / 16);
-        let mut ground: Option<Ground> = None;
+        let mut ground =
+            self.ground(ranked.get(PROBED_PAGES).map_or(0, |next| next + 1).max(lowest))?;
+        let mut floor = self.guess(ground.as_ref(), &ranked, k)?;
         loop {
             floor = floor.max(lowest);
             let page_count = ranked.partition_point(|&support| support >= floor);
@@ -150,7 +161,7 @@ impl<B: Branches> Miner<'_, B> {
             let bar = Bar::rising(floor, k);
             let found = ground.as_ref().map(|ground| self.search(ground, &bar)).transpose()?;
             if bar.kth().is_none() && floor > lowest {
-                floor = next_floor(&bar.supports(), floor, k);
+                floor = bar.next_floor();
                 continue;
             }
             let Some((ground, mut found)) = ground.zip(found) else { return Ok(None) };
@@ -161,6 +172,21 @@ impl<B: Branches> Miner<'_, B> {
             }
             return Ok(Some((found.into_listing(), ground.page_ids)));
         }
+    }
+
+    /// The k-th support among the pages, by their `ranked` supports, and the best longer patterns.
+    fn guess(&self, ground: Option<&Ground>, ranked: &[u32], k: usize) -> Result<u32> {
+        let (bar, shape) = (Bar::rising(1, k), self.source.shape);
+        if shape.min_length == 1 && shape.anchors().count() == 0 {
+            ranked.iter().take(k).for_each(|&support| bar.offer(support));
+        }
+        let reached = match ground {
+            Some(ground) => {
+                in_space!(ground, |space| probe(space, &ground.shape, k, &bar, self.cancel))?
+            }
+            None => ranked.first().copied().unwrap_or(0),
+        };
+        Ok(bar.kth().unwrap_or(reached / 2))
     }
 
     /// `None` if an anchor falls short of `floor`.
@@ -198,11 +224,7 @@ impl<B: Branches> Miner<'_, B> {
             cancel: self.cancel,
             held: Held::default(),
         };
-        match &ground.layout {
-            Layout::Free(Narrowed::Tree(tree)) => search.run(tree),
-            Layout::Free(Narrowed::Bitsets(bitsets)) => search.run(bitsets),
-            &Layout::Gapped(ref bag, max_gap) => search.run(&Gapped { bag, max_gap }),
-        }
+        in_space!(ground, |space| search.run(space))
     }
 }
 

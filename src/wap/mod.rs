@@ -9,10 +9,12 @@
 mod bag;
 mod bitsets;
 mod closure;
+mod deletions;
 mod embed;
 mod found;
 mod gapped;
 mod mine;
+mod probe;
 mod recount;
 mod search;
 mod space;

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::bag::Code;
+use super::deletions::mark_deletions;
 use super::embed::contains;
 use super::found::Listing;
 use crate::answer::{Children, NO_PARENT, spell};
@@ -26,7 +27,7 @@ pub fn sift(listing: &mut Listing, query: &Query, cancel: &Cancel) -> Result<()>
     let is_closed = query.kind == Kind::Closed;
     let sieve = Sieve {
         listing,
-        subsumed: listing.prefixes.iter().map(|_| AtomicBool::new(false)).collect(),
+        subsumed: flags(listing),
         same_support: is_closed,
         as_path: is_closed && query.max_gap.is_some(),
         cancel,
@@ -34,7 +35,7 @@ pub fn sift(listing: &mut Listing, query: &Query, cancel: &Cancel) -> Result<()>
     if is_closed {
         sieve.within_groups()?
     } else {
-        sieve.by_walking(listing.rows.clone())?
+        sieve.among_all()?
     }
     let subsumed = sieve.subsumed;
     listing.rows.retain(|&row| !subsumed[row as usize].load(Relaxed));
@@ -61,7 +62,26 @@ struct Step {
     last_child: u32,
 }
 
+fn flags(listing: &Listing) -> Vec<AtomicBool> {
+    listing.prefixes.iter().map(|_| AtomicBool::new(false)).collect()
+}
+
 impl Sieve<'_> {
+    fn among_all(&self) -> Result<()> {
+        let Listing { prefixes, rows, .. } = self.listing;
+        let (children, deleted) = (Children::new(prefixes), flags(self.listing));
+        let is_covered = mark_deletions(prefixes, &children, &deleted, self.cancel)?;
+        let walkers: Vec<u32> =
+            rows.iter().copied().filter(|&row| !is_covered[row as usize]).collect();
+        let in_question =
+            |&&row: &&u32| !is_covered[row as usize] || !deleted[row as usize].load(Relaxed);
+        self.by_walking(&walkers, rows.iter().filter(in_question), &children)?;
+        for row in rows.iter().filter(|&&row| deleted[row as usize].load(Relaxed)) {
+            self.subsumed[*row as usize].store(true, Relaxed);
+        }
+        Ok(())
+    }
+
     /// A row with the same support as a longer one has the same sessions, and so its signature.
     fn within_groups(&self) -> Result<()> {
         let Listing { rows, signatures, supports, .. } = self.listing;
@@ -83,7 +103,11 @@ impl Sieve<'_> {
         let small = groups().filter(|group| (2..=SMALL_GROUP).contains(&group.len()));
         small.try_for_each_init(Vec::new, |spelled, group| self.pair_by_pair(group, spelled))?;
         let large = groups().filter(|group| group.len() > SMALL_GROUP);
-        self.by_walking(large.flatten_iter().map(|suspect| suspect.1).collect())
+        let rows: Vec<u32> = large.flatten_iter().map(|suspect| suspect.1).collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        self.by_walking(&rows, rows.iter(), &Children::new(&self.listing.prefixes))
     }
 
     fn pair_by_pair(
@@ -110,13 +134,18 @@ impl Sieve<'_> {
         Ok(())
     }
 
-    /// Finds what each of `rows` contains by spelling its parts in the prefix tree.
-    fn by_walking(&self, rows: Vec<u32>) -> Result<()> {
+    /// Finds the `targets` that each of `rows` contains, by spelling its parts in the prefix tree.
+    fn by_walking<'r>(
+        &self,
+        rows: &[u32],
+        targets: impl Iterator<Item = &'r u32>,
+        children: &Children,
+    ) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
         let prefixes = &self.listing.prefixes;
-        let (root, steps) = self.steps_towards(&rows);
+        let (root, steps) = self.steps_towards(targets, children);
         let mut lengths = vec![0_u32; prefixes.len()];
         for (id, prefix) in prefixes.iter().enumerate() {
             lengths[id] = lengths.get(prefix.parent as usize).map_or(1, |length| length + 1);
@@ -136,17 +165,20 @@ impl Sieve<'_> {
         Ok(())
     }
 
-    fn steps_towards(&self, rows: &[u32]) -> (Step, Vec<Step>) {
+    fn steps_towards<'r>(
+        &self,
+        targets: impl Iterator<Item = &'r u32>,
+        children: &Children,
+    ) -> (Step, Vec<Step>) {
         let prefixes = &self.listing.prefixes;
         let mut distances = vec![u32::MAX; prefixes.len()];
-        rows.iter().for_each(|&row| distances[row as usize] = 0);
+        targets.for_each(|&row| distances[row as usize] = 0);
         for (id, prefix) in prefixes.iter().enumerate().rev() {
             let distance = distances[id].saturating_add(1);
             if let Some(above) = distances.get_mut(prefix.parent as usize) {
                 *above = distance.min(*above);
             }
         }
-        let children = Children::new(prefixes);
         let step = |prefix, page, distance| {
             let range = children.range(prefix);
             let (first_child, last_child) = (range.start as u32, range.end as u32);

@@ -65,10 +65,11 @@ impl Bar {
         self.kth().is_some_and(|kth| self.floor() > kth)
     }
 
-    /// The supports of the best rows, highest first.
-    pub fn supports(&self) -> Vec<u32> {
-        let sorted = self.best().map(|best| best.supports.clone().into_sorted_vec());
-        sorted.into_iter().flatten().map(|support| support.0).collect()
+    /// A lower floor to try, after this one has let through too few rows.
+    pub fn next_floor(&self) -> u32 {
+        // The number of rows tends to grow with the square of the drop.
+        let filled = self.best().map_or(0.0, |best| best.supports.len() as f64 / best.k as f64);
+        (f64::from(self.floor()) * (0.9 * filled.sqrt()).max(0.25)) as u32
     }
 
     #[inline]
@@ -93,19 +94,4 @@ impl Best {
         }
         self.kth().map_or(0, |kth| kth + u32::from(self.ties_left == 0))
     }
-}
-
-/// The threshold at which there should be somewhat over `k` rows, given the `supports` of all rows
-/// down to `floor`. Their number grows about as a power of the threshold.
-pub fn next_floor(supports: &[u32], floor: u32, k: usize) -> u32 {
-    const MARGIN: f64 = 1.3;
-    const STEEPEST_DROP: f64 = 0.125;
-    let drop = match supports.get(supports.len() / 4) {
-        Some(&quarter) if supports.len() >= 8 => {
-            let quadruplings = (MARGIN * k as f64 / supports.len() as f64).log(4.0);
-            (f64::from(floor) / f64::from(quarter)).powf(quadruplings)
-        }
-        _ => 0.25,
-    };
-    ((f64::from(floor) * drop.clamp(STEEPEST_DROP, 0.9)) as u32).min(floor - 1)
 }

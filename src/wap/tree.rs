@@ -4,6 +4,7 @@
 //! below `root` exactly when its nearest ancestor with the same page is `root` or above, which
 //! takes the place of the stacks in the paper's Figure 4.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::bag::{Bag, Branch, Branches, Code, HOLE, Recoding};
@@ -24,13 +25,13 @@ struct Node {
     count: u32,
     /// The nearest ancestor with the same page, or else the root.
     twin: NodeId,
+    /// The first node after the subtree.
+    end: NodeId,
 }
 
 /// Where a node lies.
 #[derive(Clone, Copy)]
 struct Place {
-    /// The first node after the subtree.
-    end: NodeId,
     depth: u32,
     /// The first of the bag's branches that passes through the node.
     branch: u32,
@@ -77,8 +78,8 @@ impl Tree {
         bag.sort();
         let mut nodes = Vec::with_capacity(bag.step_count() + 1);
         let mut places = Vec::with_capacity(bag.step_count() + 2);
-        nodes.push(Node { code: HOLE, count: 0, twin: ROOT });
-        places.push(Place { end: 0, depth: 0, branch: 0 });
+        nodes.push(Node { code: HOLE, count: 0, twin: ROOT, end: 0 });
+        places.push(Place { depth: 0, branch: 0 });
         let mut open = vec![ROOT];
         let mut deepest_open = vec![ROOT; bag.alphabet];
         let (mut previous, mut weight_so_far): (&[Code], u32) = (&[], 0);
@@ -92,27 +93,30 @@ impl Tree {
                 let node = &mut nodes[id as usize];
                 node.count = weight_so_far - node.count;
                 deepest_open[node.code as usize] = node.twin;
-                places[id as usize].end = end;
+                node.end = end;
             }
             for &code in &branch.steps[shared..] {
                 let id = nodes.len() as NodeId;
                 let twin = std::mem::replace(&mut deepest_open[code as usize], id);
-                nodes.push(Node { code, count: weight_so_far, twin });
-                places.push(Place { end: 0, depth: open.len() as u32, branch: index });
+                nodes.push(Node { code, count: weight_so_far, twin, end: 0 });
+                places.push(Place { depth: open.len() as u32, branch: index });
                 open.push(id);
             }
             previous = branch.steps;
             weight_so_far += branch.weight;
         }
-        places[ROOT as usize].end = nodes.len() as NodeId;
-        places.push(Place { end: 0, depth: 0, branch: bag.len() as u32 });
+        nodes[ROOT as usize].end = nodes.len() as NodeId;
+        places.push(Place { depth: 0, branch: bag.len() as u32 });
         Ok(Self { nodes, places, bag, outer_codes, plan })
     }
 
     /// The first occurrences of one page below `roots`, in pre-order.
     pub fn first_occurrences(&self, roots: &[NodeId], code: Code) -> Vec<NodeId> {
-        let nodes = self.scan(roots).filter(|(_, node, is_first)| *is_first && node.code == code);
-        nodes.map(|(id, ..)| id).collect()
+        let nodes = roots.iter().flat_map(|&root| self.below(root));
+        nodes
+            .filter(|(_, node, is_first)| *is_first && node.code == code)
+            .map(|(id, ..)| id)
+            .collect()
     }
 
     pub fn count_of(&self, id: NodeId) -> u32 {
@@ -137,17 +141,16 @@ impl Tree {
     }
 
     fn branches_through(&self, id: NodeId) -> Range<usize> {
-        let place = self.places[id as usize];
-        place.branch as usize..self.places[place.end as usize].branch as usize
+        let first_branch = |id: NodeId| self.places[id as usize].branch as usize;
+        first_branch(id)..first_branch(self.nodes[id as usize].end)
     }
 
-    /// Each node below `roots`, and whether it is a first occurrence.
-    #[inline]
-    fn scan(&self, roots: &[NodeId]) -> impl Iterator<Item = (NodeId, &Node, bool)> {
-        roots.iter().flat_map(|&root| {
-            let below = &self.nodes[root as usize + 1..self.places[root as usize].end as usize];
-            below.iter().zip(root + 1..).map(move |(node, id)| (id, node, node.twin <= root))
-        })
+    /// Each node below `root`, and whether it is a first occurrence.
+    #[inline(always)]
+    fn below(&self, root: NodeId) -> impl Iterator<Item = (NodeId, &Node, bool)> {
+        let end = self.nodes[root as usize].end;
+        let nodes = (root + 1..end).zip(&self.nodes[root as usize + 1..end as usize]);
+        nodes.map(move |(id, node)| (id, node, node.twin <= root))
     }
 }
 
@@ -165,16 +168,31 @@ impl Space for Tree {
     fn count(&self, frame: &mut Frame<Subtrees>, floor: u32, tally: &mut Tally) {
         let Subtrees { roots, links } = &mut frame.projection;
         tally.begin(self.bag.alphabet);
-        tally.add_all(self.scan(roots).map(|(_, node, first)| (node.code, first, node.count)));
+        // This loop also brings the subtrees into the cache, many at a time.
+        let size: usize =
+            roots.iter().map(|&root| (self.nodes[root as usize].end - root) as usize).sum();
+        let steps = |&root| self.below(root).map(|(_, node, first)| (node.code, first, node.count));
+        if size > self.bag.alphabet / 2 {
+            roots.iter().for_each(|root| tally.add_blindly(steps(root)));
+            tally.sweep(self.bag.alphabet);
+        } else {
+            roots.iter().for_each(|root| tally.add_all(steps(root)));
+        }
         tally.finish(floor, &mut frame.children, links);
     }
 
     fn link(&self, frame: &mut Frame<Subtrees>, tally: &mut Tally) {
         let Subtrees { roots, links } = &mut frame.projection;
+        links.make_room();
         tally.with_numbers(&frame.children, |numbers| {
-            let number =
-                |node: &Node, first| if first { numbers[node.code as usize] } else { HOLE };
-            links.fill(self.scan(roots).map(|(id, node, first)| (number(node, first), id)));
+            for &root in roots.iter() {
+                for (id, node, is_first) in self.below(root) {
+                    links.push(
+                        select_unpredictable(is_first, numbers[node.code as usize], HOLE),
+                        id,
+                    );
+                }
+            }
         });
     }
 
@@ -210,6 +228,8 @@ impl Space for Tree {
             Rebuild::Never => false,
             Rebuild::Always => true,
             Rebuild::Adaptive => mostly_infrequent,
+            // Otherwise the children's scans together cost less than a copy.
+            Rebuild::Fastest if projection.links.frequent < projection.roots.len() => false,
             Rebuild::Fastest => mostly_infrequent || children.len() <= bitsets::MAX_PAGES,
         };
         if !pays || projection.roots == [ROOT] {
