@@ -11,7 +11,7 @@ use crate::read::options::Options;
 use crate::read::sessionizer::{Sessionizer, VIEWS_TO_DECIDE};
 use crate::read::sites::Tally;
 use crate::sessions::{Sessions, Time};
-use crate::tkp::{Feed, Forest};
+use crate::tkp::{Feed, Forest, Glossary};
 
 #[derive(Serialize, Deserialize)]
 pub struct Counter {
@@ -84,7 +84,8 @@ impl Counter {
     }
 
     fn add(&mut self, sessions: &Sessions, target: &mut Target) -> Result<()> {
-        let mut feed = Feed::new(&sessions.pages);
+        let glossary = &mut Glossary::default();
+        let mut feed = Feed::new(&sessions.pages, glossary);
         for (index, session) in sessions.iter().enumerate() {
             let time = sessions.span(index).map(|span| span.end as f64 / 1e6);
             match target.forest.add(session, time, &mut feed, Some(target.cancel)) {
