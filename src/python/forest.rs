@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 use crate::tkp::{Forest, Moment, Status};
 
 type Object<'py> = Bound<'py, PyAny>;
+/// The rows, whether they are exact, the support that may have been missed, and the figures.
+type Top<'py> = (PyAnswer, bool, Option<Object<'py>>, Figures<'py>);
 
 #[pyclass(frozen, name = "Forest", module = "navmine._core")]
 pub struct PyForest {
@@ -83,10 +85,7 @@ impl PyForest {
         self.with(py, |forest, cancel| forest.merge(other, cancel))
     }
 
-    fn top<'py>(
-        &self,
-        query: &Object<'py>,
-    ) -> PyResult<(PyAnswer, bool, Option<Object<'py>>, Figures<'py>)> {
+    fn top<'py>(&self, query: &Object<'py>) -> PyResult<Top<'py>> {
         let (py, query) = (query.py(), to_query(query)?);
         let (ranking, status) = self.with(py, |forest, cancel| forest.top(&query, cancel))?;
         let missed = ranking.missed.map(|missed| to_number(py, missed, status.scale));
