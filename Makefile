@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 BIN := $(VIRTUAL_ENV)/bin
 
-.PHONY: bench build demo format fuzz lint test test-spark
+.PHONY: bench build demo format fuzz lint test test-spark wheel-check
 
 $(VENV)/.dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
@@ -46,6 +46,15 @@ test-spark: $(VENV)/.dev
 	$(BIN)/maturin develop --quiet --extras spark
 	$(BIN)/pytest --quiet -o addopts=--import-mode=importlib \
 	  tests/spark "tests/test_docs.py::test_examples_run[spark.md]"
+
+# Builds the source archive and, from it, the wheel; then tries the wheel away from the checkout.
+wheel-check: $(VENV)/.dev
+	rm -rf build/dist
+	$(BIN)/maturin build --release --locked --sdist --out build/dist
+	set -e; clean=$$(mktemp -d); trap 'rm -rf "$$clean"' EXIT; \
+	$(BIN)/python -m venv "$$clean"; \
+	"$$clean/bin/python" -m pip install --quiet build/dist/*.whl; \
+	"$$clean/bin/python" -I .ci/check_installed.py
 
 # DATA is a folder of real sets; JOBS picks some jobs. SPMF needs Java.
 bench: $(VENV)/.dev

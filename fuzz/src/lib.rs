@@ -1,20 +1,25 @@
-//! What the targets for the readers share.
+//! What the targets share.
 
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 
 use navmine::cancel::Cancel;
 use navmine::read::options::Options;
 use navmine::read::reader::{Input, Reader};
 use navmine::read::rules::{Bots, Rules};
 
-pub fn rules(options: Options) -> Arc<Rules> {
-    static BOTS: LazyLock<Arc<Bots>> = LazyLock::new(|| {
-        // On the fuzzer's own thread, coverage depends on the input alone.
+/// On the fuzzer's own thread, coverage depends on the input alone.
+pub fn keep_to_this_thread() {
+    static POOL: Once = Once::new();
+    POOL.call_once(|| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread();
         pool.build_global().expect("no pool has been started");
-        Arc::default()
     });
+}
+
+pub fn rules(options: Options) -> Arc<Rules> {
+    static BOTS: LazyLock<Arc<Bots>> = LazyLock::new(Arc::default);
+    keep_to_this_thread();
     Rules::new(options, BOTS.clone()).expect("the options have no patterns").into()
 }
 
