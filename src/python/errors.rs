@@ -22,7 +22,8 @@ impl From<Error> for PyErr {
                 // Given a number, `OSError` picks its subclass, such as `FileNotFoundError`.
                 Some(number) => {
                     let reason = source.to_string().replace(&format!(" (os error {number})"), "");
-                    PyOSError::new_err((number, reason, path))
+                    // Windows has numbers of its own, which go last; elsewhere that one is ignored.
+                    PyOSError::new_err((number, reason, path, number))
                 }
                 None => PyOSError::new_err(format!("{path}: {source}")),
             },
