@@ -88,10 +88,9 @@ def test_choices_are_made_on_all_partitions(spark):
         [click("cat", "02/25/2025 10:00", "http://b.test/y", "card")],
         [click("dan", "soon", "http://b.test/z")],
     )
-    with pytest.warns(UserWarning, match="skipped 1 unreadable row") as notes:
+    with pytest.warns(UserWarning, match="skipped 1 unreadable row; the first: partition 3, row 0"):
         sessions = check(frame, table, timeout="60d")
     assert sessions == [["a.test/2", "a.test/3"], ["b.test/x"]]
-    assert "partition 3, row 0" in str(notes[0].message)
 
 
 def test_errors_name_their_cause(spark, tmp_path):
