@@ -1,5 +1,6 @@
 """What `navmine paths` on a tiny file costs over starting Python."""
 
+import compileall
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -20,6 +21,7 @@ def run(bench: Bench) -> Iterator[Table]:
         runs = (measure.stopwatch(partial(measure.run, command))[1] for _ in range(_RUNS))
         return 1000 * min(runs)
 
+    compileall.compile_dir(Path(generate.__file__).parents[1], quiet=1)  # as pip would have
     log = bench.shop_log(100)
     sessions = bench.prepare("tiny", partial(generate.traversal, 100)).lines
     python = milliseconds([sys.executable, "-c", "pass"])
