@@ -11,9 +11,10 @@ from benchmarks import jobs, render, results
 from benchmarks.data import Bench
 
 JOBS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
+LONG_JOBS = ["endurance", "spark"]  # minutes each, so they run only when they are named
 
 
-@click.command(epilog=f"Jobs: {', '.join(JOBS)}.")
+@click.command(epilog=f"Jobs: {', '.join(JOBS)}. Only by name: {', '.join(LONG_JOBS)}.")
 @click.argument("names", metavar="[JOB]...", nargs=-1, type=click.Choice(JOBS))
 @click.option(
     "--data",
@@ -34,12 +35,13 @@ def main(
     quick: bool,
     render_only: bool,
 ) -> None:
-    """Run the jobs named, or all. It needs Linux, whose /proc it reads for memory."""
+    """Run the jobs named, or the usual ones. It needs Linux, whose /proc it reads for memory."""
     out = (out / "quick" if quick else out).resolve()
     bench = Bench(data=data, inputs=out / "inputs", only=only, cap=cap, quick=quick)
     bench.inputs.mkdir(parents=True, exist_ok=True)
     failed = []
-    for name in [] if render_only else names or JOBS:
+    chosen = names or [job for job in JOBS if job not in LONG_JOBS]
+    for name in [] if render_only else chosen:
         started, tables = time.monotonic(), []
         try:
             for table in import_module(f"benchmarks.jobs.{name}").run(bench):

@@ -29,7 +29,7 @@ _SYNTHETIC: list[tuple[str, Callable[[int], Iterator[list[int]]], int, float, fl
     ("N10.C16", partial(generate.quest, pages=10, length=16), 1000, 0.03, 0.005),
     ("N2K.C10", generate.quest, 100_000, 0.003, 0.0005),
     ("H10.P5", generate.traversal, 100_000, 0.001, 0.0001),
-    ("H10.P15", partial(generate.traversal, length=15), 100_000, 0.01, 0.001),
+    ("H10.P15", partial(generate.traversal, length=15), 100_000, 0.01, 0.002),
 ]
 
 

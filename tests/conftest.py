@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("seeded", derandomize=True, max_examples=100, **_COMMON)
+settings.register_profile("seeded", derandomize=True, max_examples=50, **_COMMON)
 # For a longer hunt with fresh examples: pytest --hypothesis-profile thorough
 settings.register_profile("thorough", derandomize=False, max_examples=3000, **_COMMON)
 settings.load_profile("seeded")

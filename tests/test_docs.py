@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -41,8 +40,6 @@ def as_python(page):
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_examples_run(page, access_log, tmp_path):
-    if page.name == "spark.md" and not find_spec("pyspark"):
-        pytest.skip("needs pyspark; run by `make test-spark`")
     (tmp_path / "access.log").write_text(access_log)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(

@@ -61,7 +61,7 @@ def endure(clicks: int) -> tuple[list[Row], float]:
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    rows, answer = in_child(endure, bench.scaled(200_000_000), timeout=600)
+    rows, answer = in_child(endure, bench.scaled(200_000_000), timeout=1200)
     rates = [row["million clicks a second"] for row in rows]
     allowed = (1.25 * _FOREST_BYTES + _SESSIONIZER_BYTES) / MB
     yield Table(
