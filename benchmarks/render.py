@@ -92,7 +92,7 @@ def _headline_chart(verdicts: list[Verdict]) -> Figure:
 
 def _line_chart(plot: Plot, rows: list[Row]) -> Figure:
     panels = list(dict.fromkeys(row.get(plot.panels or "") for row in rows))
-    figure = Figure(figsize=(1.5 + 3.5 * len(panels), 3.6), layout="constrained")
+    figure = Figure(figsize=(3.5 + 2.5 * len(panels), 3.6), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for line, marker in zip(plot.lines, "os^vDP", strict=False):
             own = [row for row in rows if row.get(plot.panels or "") == panel]
