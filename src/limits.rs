@@ -21,6 +21,9 @@ pub const MAX_COLUMNS: usize = 10_000;
 /// Pages in all the rows of one answer.
 pub const MAX_ANSWER_PAGES: usize = 1_000_000_000;
 
+/// Sessions, and forward paths, in one forest: its counts are doubles, which are exact up to here.
+pub const MAX_COUNT: u64 = 1 << 53;
+
 /// Candidates that a search may hold, however low `max_patterns` is.
 pub const MIN_CANDIDATES: usize = 10_000_000;
 

@@ -106,6 +106,11 @@ impl Query {
         self.check(candidates > self.max_patterns.max(least), pages)
     }
 
+    /// The same for all else that a search holds: prefixes, and branches yet to be visited.
+    pub fn check_scratch(&self, items: usize) -> Result<()> {
+        self.check(items > self.max_patterns.max(MIN_CANDIDATES), 0)
+    }
+
     pub fn check_rows(&self, rows: usize, pages: usize) -> Result<()> {
         self.check(rows > self.max_patterns, pages)
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 from navmine import _core
 from navmine.account import Report
@@ -130,7 +130,7 @@ def open_source(data: SessionsLike) -> Sessions | Iterable[Iterable[Page]]:
     if hasattr(data, "__arrow_c_array__") and not hasattr(data, "__arrow_c_stream__"):
         from arro3.core import ChunkedArray
 
-        return ChunkedArray(data)
+        return cast("Iterable[Iterable[Page]]", ChunkedArray.from_arrow(cast("Any", data)))
     if isinstance(data, bytes) or not (
         isinstance(data, Iterable) or hasattr(data, "__arrow_c_stream__")
     ):

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::batch::Batch;
 use super::clock::Moment;
-use super::trails::Batch;
 use crate::pages::PageId;
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -66,10 +66,10 @@ impl Place {
 struct Cell {
     /// The pairs that it needs in the block. Once counting is done, where the next one goes.
     pairs: u32,
-    /// Its latest occurrence. Once counting is done, 1 if it is kept.
-    latest: u32,
-    /// The pairs that do not add 1 to its support.
-    uncounted: u32,
+    /// The session of its latest occurrence.
+    session: u32,
+    /// The sessions that add 1 to its support. Once counting is done, 1 if it is kept.
+    count: u32,
     /// Its place in [`Cells::sums`], or 0.
     sum: u32,
 }
@@ -90,17 +90,25 @@ fn add_pair<'a>(by_page: &'a mut [Cell], touched: &mut Vec<PageId>, page: PageId
     let cell = &mut by_page[page];
     if cell.pairs == 0 {
         touched.push(page as PageId);
+        cell.session = 0;
     }
     cell.pairs += 1;
     cell
 }
 
-/// Returns where a child's next pair goes, which is 0 if the child is not kept.
-#[inline(always)]
-fn next_pair(by_page: &mut [Cell], page: PageId) -> usize {
-    let cell = &mut by_page[(by_page.len() - 1).min(page as usize)];
-    cell.pairs += cell.latest;
-    (cell.pairs - cell.latest) as usize
+impl Cell {
+    /// Whether this is the child's first occurrence in `session`.
+    #[inline(always)]
+    fn enters(&mut self, session: u32) -> bool {
+        std::mem::replace(&mut self.session, session) != session
+    }
+
+    /// Where the child's next pair goes, which is 0 if it is not kept.
+    #[inline(always)]
+    fn next_pair(&mut self) -> usize {
+        self.pairs += self.count;
+        (self.pairs - self.count) as usize
+    }
 }
 
 impl Cells {
@@ -108,7 +116,6 @@ impl Cells {
     #[inline]
     fn add_to_sum(&mut self, page: PageId) -> (&mut Cell, &mut Bounds) {
         let cell = add_pair(&mut self.by_page, &mut self.touched, page);
-        cell.uncounted += 1;
         if cell.sum == 0 {
             cell.sum = self.sums.len() as u32;
             self.sums.push(Bounds::default());
@@ -151,15 +158,15 @@ impl<'a> Expander<'a> {
         let mut end = 1;
         for page in touched.drain(..) {
             let cell = &mut by_page[page as usize];
-            let Cell { pairs, uncounted, sum, .. } = std::mem::take(cell);
-            let (count, sum) = (f64::from(pairs - uncounted), sums[sum as usize]);
+            let Cell { pairs, count, sum, .. } = std::mem::take(cell);
+            let (count, sum) = (f64::from(count), sums[sum as usize]);
             let lower = sum.lower + count;
             let upper = (missed + sum.upper + count).min(place.bounds.upper).max(lower);
             let bounds = Bounds { lower, upper };
             if page != stop && lower > 0.0 && keep(page, bounds) {
                 let (start, block) = (end, Rc::clone(&place.block));
                 end += pairs;
-                (cell.pairs, cell.latest) = (start, 1);
+                (cell.pairs, cell.count) = (start, 1);
                 children.push(Place { page, depth, bounds, block, start, middle: start, end });
             }
         }
@@ -179,25 +186,19 @@ impl<'a> Expander<'a> {
             // The node's bound takes the place of its summary's share of `missed`.
             sum.upper += scale * (node.bounds.upper - summary.missed.at(place.depth as usize + 1));
         });
-        let is_counted_already = |cell: &mut Cell, at, is_repeat: bool| {
-            let latest = std::mem::replace(&mut cell.latest, at);
-            is_repeat && latest >= trails.owner(at)
-        };
         if let Some(weights) = trails.weights() {
-            return trails.each_step(place.ends(), |at, page, is_repeat| {
+            return trails.each_step(place.ends(), |at, page, session| {
                 let (cell, sum) = cells.add_to_sum(page);
-                if !is_counted_already(cell, at, is_repeat) {
+                if cell.enters(session) | trails.counts_repeats {
                     sum.lower += weights[at as usize];
                     sum.upper += weights[at as usize];
                 }
             });
         }
         let (by_page, touched) = (&mut cells.by_page[..], &mut cells.touched);
-        trails.each_step(place.ends(), |at, page, is_repeat| {
+        trails.each_step(place.ends(), |_, page, session| {
             let cell = add_pair(by_page, touched, page);
-            if is_counted_already(cell, at, is_repeat) {
-                cell.uncounted += 1;
-            }
+            cell.count += u32::from(cell.enters(session));
         });
     }
 
@@ -207,13 +208,15 @@ impl<'a> Expander<'a> {
         let (trails, by_page) = (self.trails, &mut self.cells.by_page[..]);
         place.each_tracked_child(self.summaries, |index, id| {
             let page = self.summaries[index as usize].summary.nodes[id as usize].page;
-            pairs[next_pair(by_page, page)] = [index, id];
+            pairs[by_page[page as usize].next_pair()] = [index, id];
         });
         children.iter_mut().for_each(|child| child.middle = by_page[child.page as usize].pairs);
-        trails.each_step(place.ends(), |at, page, _| {
-            let to = next_pair(by_page, page);
+        let stop = by_page.len() - 1;
+        trails.each_step(place.ends(), |at, page, session| {
+            let cell = &mut by_page[stop.min(page as usize)];
+            let (to, is_first) = (cell.next_pair(), cell.enters(session));
             // Those that are not kept all read the same position, which is then in the cache.
-            pairs[to] = trails.occurrence(select_unpredictable(to == 0, 0, at));
+            pairs[to] = trails.occurrence(select_unpredictable(to == 0, 0, at), is_first);
         });
         for child in children {
             by_page[child.page as usize] = Cell::default();

@@ -5,6 +5,7 @@ use super::feed::{Feed, Glossary};
 use super::summary::Scaled;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
+use crate::limits::MAX_COUNT;
 use crate::pages::PageId;
 
 impl Bounded {
@@ -19,6 +20,10 @@ impl Bounded {
         };
         if let Some(reason) = refusal {
             return Err(Error::Argument(format!("these forests cannot be merged: {reason}")));
+        }
+        let count = |forest: &Self| forest.sessions.max(forest.late).max(forest.total() as u64);
+        if count(self) + count(&other) >= MAX_COUNT {
+            return Err(Error::Limit(format!("a forest counts fewer than {MAX_COUNT} sessions")));
         }
         let mut merged = self.clone();
         other.settle(cancel)?;

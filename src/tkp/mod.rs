@@ -10,6 +10,7 @@
 //! - until its first fold, and after that for as long as it drops nothing, it is exact;
 //! - its state depends only on the sequence of sessions.
 
+mod batch;
 mod bounded;
 mod budget;
 mod buffer;
@@ -25,6 +26,7 @@ mod paper;
 mod query;
 mod search;
 mod snapshot;
+mod stretch;
 mod summary;
 mod trails;
 mod wild;

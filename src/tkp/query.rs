@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 
+use super::batch::Batch;
 use super::expand::{Expander, Place};
 use super::forward::{Counting, Walk};
 use super::search::{Search, Visited};
 use super::summary::{Missed, Scaled};
-use super::trails::{Batch, Trails};
+use super::trails::Trails;
 use crate::answer::{Answer, Bounds, Children, NO_PARENT, Scale, Supports};
 use crate::cancel::Cancel;
 use crate::error::Result;

@@ -7,12 +7,11 @@ use super::bounded::{Bounded, Step};
 use super::clock::Moment;
 use super::forest::{Forest, Trees};
 use crate::error::{Error, Result};
+use crate::limits::MAX_COUNT;
 use crate::pages::Pages;
 
 pub const MAGIC: &[u8; 8] = b"\x89NAVMINE";
 const VERSION: u32 = 1;
-/// Doubles count exactly up to here.
-const MAX_COUNT: u64 = 1 << 53;
 
 impl Forest {
     /// The `attachment` is for whatever must be saved at the same instant as the forest.

@@ -53,12 +53,15 @@ impl Found {
         self.signatures.push(signature);
     }
 
-    /// Forgets the prefix if it is no row and led to none.
+    /// Forgets the prefix if it is no row and led to none. Tells whether it stays without being one.
     #[inline]
-    pub fn close(&mut self, mark: usize) {
-        if self.records.len() == mark + 1 && self.records[mark].length & IS_ROW == 0 {
+    pub fn close(&mut self, mark: usize) -> bool {
+        let is_row = self.records[mark].length & IS_ROW != 0;
+        let led_to_rows = self.records.len() > mark + 1;
+        if !is_row && !led_to_rows {
             self.records.pop();
         }
+        !is_row && led_to_rows
     }
 
     pub fn append(&mut self, later: Found) {

@@ -158,7 +158,8 @@ impl<B: Branches> Miner<'_, B> {
                 drop(ground);
                 ground = self.ground(floor)?;
             }
-            let bar = Bar::rising(floor, k);
+            let bar =
+                Bar::rising(floor, k, k.saturating_add(if self.query.ties { 10_000 } else { 100 }));
             let found = ground.as_ref().map(|ground| self.search(ground, &bar)).transpose()?;
             if bar.kth().is_none() && floor > lowest {
                 floor = bar.next_floor();
@@ -176,7 +177,7 @@ impl<B: Branches> Miner<'_, B> {
 
     /// The k-th support among the pages, by their `ranked` supports, and the best longer patterns.
     fn guess(&self, ground: Option<&Ground>, ranked: &[u32], k: usize) -> Result<u32> {
-        let (bar, shape) = (Bar::rising(1, k), self.source.shape);
+        let (bar, shape) = (Bar::rising(1, k, usize::MAX), self.source.shape);
         if shape.min_length == 1 && shape.anchors().count() == 0 {
             ranked.iter().take(k).for_each(|&support| bar.offer(support));
         }

@@ -1,6 +1,6 @@
 //! Pattern growth, the paper's Figure 3: depth first, in page order, on all cores.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed};
 
 use super::bag::Code;
 use super::closure::Closure;
@@ -14,6 +14,7 @@ use crate::query::{Kind, Query, Shape};
 
 /// Rows that a thread finds before it adds them to the count that all threads share.
 const ROWS_PER_REPORT: usize = 1 << 10;
+const SCRATCH_PER_REPORT: isize = 1 << 16;
 /// With more siblings than this, a child is cheaper to test for absorption than to count.
 const MANY_SIBLINGS: usize = 255;
 
@@ -32,6 +33,8 @@ pub struct Search<'a> {
 pub struct Held {
     rows: AtomicUsize,
     pages: AtomicUsize,
+    /// Prefixes that are no rows, and the children of open frames.
+    scratch: AtomicIsize,
 }
 
 /// One thread's part of a search.
@@ -41,6 +44,7 @@ struct Trail {
     found: Found,
     unreported_rows: usize,
     unreported_pages: usize,
+    unreported_scratch: isize,
     tally: Tally,
 }
 
@@ -81,7 +85,10 @@ impl Search<'_> {
                 None => space.link(frame, &mut trail.tally),
             }
         }
-        with_stack(|| self.visit_all(space, frame, 0..frame.children.len(), trail, spares, through))
+        let children = frame.children.len();
+        self.hold(trail, children as isize)?;
+        with_stack(|| self.visit_all(space, frame, 0..children, trail, spares, through))?;
+        self.hold(trail, -(children as isize))
     }
 
     fn visit_all<S: Space>(
@@ -162,9 +169,8 @@ impl Search<'_> {
             }
         }
         spares.push(frame);
-        trail.found.close(mark);
         trail.pattern.pop();
-        Ok(())
+        if trail.found.close(mark) { self.hold(trail, 1) } else { Ok(()) }
     }
 
     fn needs_projection(&self, length: usize) -> bool {
@@ -195,11 +201,18 @@ impl Search<'_> {
             return false;
         }
         frame.children.clear();
-        if length < self.shape.max_length {
+        if length < self.shape.max_length && !(self.follows_chains() && space.force(frame)) {
             space.count(frame, self.bar.floor(), &mut trail.tally);
         }
         // Below a single child there is only a chain, which is cheaper to sift afterwards.
         test_first || frame.children.len() < 2 || !is_absorbed(&frame.projection)
+    }
+
+    /// Where all sessions go on with one page, it absorbs every other child.
+    #[inline]
+    fn follows_chains(&self) -> bool {
+        let Shape { max_length, end, through, .. } = self.shape;
+        self.query.kind != Kind::All && max_length == usize::MAX && end.or(through).is_none()
     }
 
     #[inline]
@@ -261,11 +274,24 @@ impl Search<'_> {
         if trail.unreported_rows == ROWS_PER_REPORT { self.report(trail) } else { Ok(()) }
     }
 
+    #[inline]
+    fn hold(&self, trail: &mut Trail, scratch: isize) -> Result<()> {
+        trail.unreported_scratch += scratch;
+        if trail.unreported_scratch.abs() > SCRATCH_PER_REPORT {
+            self.report(trail)
+        } else {
+            Ok(())
+        }
+    }
+
     fn report(&self, trail: &mut Trail) -> Result<()> {
         let add = |total: &AtomicUsize, more| total.fetch_add(more, Relaxed) + more;
         let rows = add(&self.held.rows, std::mem::take(&mut trail.unreported_rows));
         let pages = add(&self.held.pages, std::mem::take(&mut trail.unreported_pages));
-        self.query.check_candidates(rows, pages)
+        let more = std::mem::take(&mut trail.unreported_scratch);
+        let scratch = self.held.scratch.fetch_add(more, Relaxed) + more;
+        self.query.check_candidates(rows, pages)?;
+        self.query.check_scratch(scratch.max(0) as usize)
     }
 }
 

@@ -52,6 +52,12 @@ pub trait Space: Sync {
     /// Finds the pages with a support of at least `floor` in the frame's projection.
     fn count(&self, frame: &mut Frame<Self::Projection>, floor: u32, tally: &mut Tally);
 
+    /// In place of counting: if all sessions go on with one page, makes that the only child.
+    /// This keeps a long session from being quadratic, and is of no use with few pages.
+    fn force(&self, _frame: &mut Frame<Self::Projection>) -> bool {
+        false
+    }
+
     /// Gets a counted frame ready for [`Space::project`].
     fn link(&self, _frame: &mut Frame<Self::Projection>, _tally: &mut Tally) {}
 

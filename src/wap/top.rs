@@ -6,9 +6,6 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use parking_lot::{Mutex, MutexGuard};
 
-/// Rows beyond `k` that may tie with the k-th before the search stops looking for more of them.
-const SPARE_TIES: usize = 10_000;
-
 pub struct Bar {
     floor: AtomicU32,
     best: Option<Mutex<Best>>,
@@ -28,15 +25,15 @@ impl Bar {
     }
 
     /// Lets through the `k` best rows, and unless [`Bar::skipped_ties`], all that tie with them.
-    pub fn rising(floor: u32, k: usize) -> Self {
-        let best = Best { k, supports: BinaryHeap::new(), ties_left: k.saturating_add(SPARE_TIES) };
+    /// It skips ties once it has seen `ties` of them.
+    pub fn rising(floor: u32, k: usize, ties: usize) -> Self {
+        let best = Best { k, supports: BinaryHeap::new(), ties_left: ties };
         Self { best: Some(best.into()), ..Self::fixed(floor) }
     }
 
     /// Lets through the `k` best rows, where the first in page order wins a tie.
     pub fn first_come(floor: u32, k: usize) -> Self {
-        let best = Best { k, supports: BinaryHeap::new(), ties_left: 0 };
-        Self { floor: floor.into(), best: Some(best.into()), allows_threads: false }
+        Self { allows_threads: false, ..Self::rising(floor, k, 0) }
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::bag::{Bag, Branch, Branches, Code, HOLE, Recoding};
 use super::bitsets::{self, Bitsets};
-use super::space::{Frame, Narrowed, Rebuild, Space, share_a_page};
+use super::space::{Child, Frame, Narrowed, Rebuild, Space, share_a_page};
 use super::tally::{Lists, Tally};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -60,6 +60,8 @@ pub struct Subtrees {
     pub roots: Vec<NodeId>,
     /// The first-occurrence links of each frequent page.
     links: Lists<NodeId>,
+    /// Whether the only child is the node after each root, and has no links.
+    is_forced: bool,
 }
 
 impl Narrowed {
@@ -166,7 +168,7 @@ impl Space for Tree {
     }
 
     fn count(&self, frame: &mut Frame<Subtrees>, floor: u32, tally: &mut Tally) {
-        let Subtrees { roots, links } = &mut frame.projection;
+        let Subtrees { roots, links, .. } = &mut frame.projection;
         tally.begin(self.bag.alphabet);
         // This loop also brings the subtrees into the cache, many at a time.
         let size: usize =
@@ -181,8 +183,21 @@ impl Space for Tree {
         tally.finish(floor, &mut frame.children, links);
     }
 
+    fn force(&self, Frame { projection, children }: &mut Frame<Subtrees>) -> bool {
+        let next_page = |&root: &NodeId| {
+            let (_, next, _) = self.below(root).next()?;
+            (next.count == self.count_of(root)).then_some(next.code)
+        };
+        let roots = &projection.roots;
+        let is_shared = |&code: &Code| roots.iter().all(|root| next_page(root) == Some(code));
+        let Some(code) = next_page(&roots[0]).filter(is_shared) else { return false };
+        children.push(Child { code, support: roots.iter().map(|&root| self.count_of(root)).sum() });
+        projection.is_forced = true;
+        true
+    }
+
     fn link(&self, frame: &mut Frame<Subtrees>, tally: &mut Tally) {
-        let Subtrees { roots, links } = &mut frame.projection;
+        let Subtrees { roots, links, is_forced: false } = &mut frame.projection else { return };
         links.make_room();
         tally.with_numbers(&frame.children, |numbers| {
             for &root in roots.iter() {
@@ -197,7 +212,14 @@ impl Space for Tree {
     }
 
     fn project(&self, parent: &Frame<Subtrees>, child: usize, into: &mut Subtrees) {
-        parent.projection.links.of(child).clone_into(&mut into.roots);
+        let Subtrees { roots, links, is_forced } = &parent.projection;
+        into.is_forced = false;
+        into.roots.clear();
+        if *is_forced {
+            into.roots.extend(roots.iter().map(|root| root + 1));
+        } else {
+            into.roots.extend_from_slice(links.of(child));
+        }
     }
 
     fn is_absorbed(&self, parent: &Subtrees, _: Code, child: &Subtrees) -> bool {
@@ -232,7 +254,7 @@ impl Space for Tree {
             Rebuild::Fastest if projection.links.frequent < projection.roots.len() => false,
             Rebuild::Fastest => mostly_infrequent || children.len() <= bitsets::MAX_PAGES,
         };
-        if !pays || projection.roots == [ROOT] {
+        if !pays || projection.is_forced || projection.roots == [ROOT] {
             return Ok(None);
         }
         let bag = tally.with_numbers(children, |codes| {
