@@ -23,7 +23,7 @@ pub struct Bounded {
     pub counting: Counting,
     pub budget: Budget,
     pub forgetting: Forgetting,
-    /// Those that a buffer or a summary uses, and until the next fold, any that they did.
+    /// Those that a buffer or a summary uses, and while there is room, any that they did.
     pub pages: Pages,
     /// By their number on the clock. Without a window there is just step 0.
     pub steps: BTreeMap<i64, Step>,
@@ -32,7 +32,7 @@ pub struct Bounded {
     /// The sessions that were ever counted, and those that were left out.
     pub sessions: u64,
     pub late: u64,
-    /// How often the pages were renumbered.
+    /// How often it was folded, which may renumber the pages.
     pub folds: u64,
     /// The latest session, if its time is in doubt.
     pub held: Option<Held>,

@@ -14,7 +14,7 @@ const TIME_HELD: usize = 8;
 const NODE_HELD: usize = size_of::<Node>();
 /// Further bytes that each takes during a fold.
 const NAME_FOLDING: usize = 96;
-const ENTRY_FOLDING: usize = 28;
+const ENTRY_FOLDING: usize = 24;
 /// A fold grows a quarter more nodes than it keeps, and ranks them.
 const NODE_FOLDING: usize = (NODE_HELD + 8) * 5 / 4;
 /// Bytes for each step of a window.
@@ -61,7 +61,11 @@ impl Budget {
     /// Whether the buffer may hold `load`, or has to be folded first.
     #[inline]
     pub fn buffers(&self, load: &Load, is_first: bool) -> bool {
-        load.held() + load.scratch() <= self.memory / 2 || (is_first && self.is_promised(load))
+        /// Every question goes through the whole buffer, which must not make it slow.
+        const QUICK_ENTRIES: usize = 2_500_000;
+        let fits = load.held() + load.scratch() <= self.for_buffers()
+            && load.entries() <= QUICK_ENTRIES.max(self.memory / 64);
+        fits || (is_first && self.is_promised(load))
     }
 
     /// Whether one session can be taken at all.
@@ -78,16 +82,22 @@ impl Budget {
 
     /// The most clicks and sessions to fold in one go.
     pub fn slice_entries(&self, load: &Load) -> usize {
-        let room = self.memory / 2;
+        let room = self.for_buffers();
         let if_all_names_occur = room.saturating_sub(load.names * NAME_FOLDING) / ENTRY_FOLDING;
         if_all_names_occur.max(room / (ENTRY_FOLDING + NAME_FOLDING))
     }
 
     /// The nodes that one of `steps` summaries may have after a fold, beside `nodes` older ones.
     pub fn nodes(&self, load: &Load, nodes: usize, steps: usize) -> usize {
-        let used = load.held() + load.scratch().min(self.memory / 2) + nodes * NODE_HELD;
+        let used = load.held() + load.scratch().min(self.for_buffers()) + nodes * NODE_HELD;
         let free = self.memory.saturating_sub(used + self.spare()).max(self.memory / 8);
-        (free / NODE_FOLDING).min(self.memory / 4 / NODE_HELD / steps)
+        (free / NODE_FOLDING).min(self.memory / 6 / NODE_HELD / steps)
+    }
+
+    /// A fold costs time for each node, so a large buffer makes for a quick stream.
+    #[inline]
+    fn for_buffers(&self) -> usize {
+        self.memory / 16 * 11
     }
 
     /// What is left to the caller.
@@ -101,8 +111,8 @@ impl Budget {
         self.memory / 4
     }
 
-    pub fn name_cost(name: &[u8]) -> usize {
-        name.len() + NAME_HELD + NAME_FOLDING
+    pub fn name_cost(names: usize, bytes: usize) -> usize {
+        bytes + names * (NAME_HELD + NAME_FOLDING)
     }
 
     pub fn held(load: &Load, nodes: usize, steps: usize) -> usize {

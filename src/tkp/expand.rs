@@ -3,11 +3,14 @@
 //! This is the paper's suffix projection done breadth-wise: a path's occurrences are split by their
 //! next page, as in a radix sort, and only for the paths that someone asks about.
 
-use std::hint::select_unpredictable;
 use std::rc::Rc;
+use std::slice::IterMut;
 
+use rayon::prelude::*;
+
+use super::cells::{Cell, Cells};
 use super::summary::{Missed, Scaled};
-use super::trails::{Occurrence, Trails};
+use super::trails::{Occurrence, Steps, Trails};
 use crate::answer::Bounds;
 use crate::pages::PageId;
 
@@ -35,15 +38,18 @@ impl Place {
     /// Drops the occurrences that lead to no closed path, and tells whether any are left.
     pub fn narrow_to_closed(&mut self, trails: &Trails) -> bool {
         if self.start == self.middle {
-            let needed =
-                trails.needed_for_closed(self.ends().unwrap_or_default(), self.depth as usize);
+            let needed = trails.needed_for_closed(self.ends(), self.depth as usize);
             self.end = self.middle + needed as u32;
         }
         self.start < self.end
     }
 
-    fn ends(&self) -> Option<&[Occurrence]> {
-        (self.depth > 0).then(|| &self.block[self.middle as usize..self.end as usize])
+    fn ends(&self) -> &[Occurrence] {
+        &self.block[self.middle as usize..self.end as usize]
+    }
+
+    fn steps<'a>(&'a self, trails: &'a Trails) -> Steps<'a> {
+        if self.depth == 0 { trails.starts() } else { Steps::After(self.ends()) }
     }
 
     /// Visits each child in each summary, as (summary, node).
@@ -61,85 +67,19 @@ impl Place {
     }
 }
 
-/// What is known of one child so far.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    /// The pairs that it needs in the block. Once counting is done, where the next one goes.
-    pairs: u32,
-    /// The session of its latest occurrence.
-    session: u32,
-    /// The sessions that add 1 to its support. Once counting is done, 1 if it is kept.
-    count: u32,
-    /// Its place in [`Cells::sums`], or 0.
-    sum: u32,
-}
-
-/// Blank between two expansions, so that each costs only the pages that it touches.
-struct Cells {
-    /// The last is for stops.
-    by_page: Vec<Cell>,
-    touched: Vec<PageId>,
-    /// For what is not a plain count: the summaries' figures, and weights. The first stays 0.
-    sums: Vec<Bounds>,
-}
-
-/// Counts a pair, and returns its cell.
-#[inline(always)]
-fn add_pair<'a>(by_page: &'a mut [Cell], touched: &mut Vec<PageId>, page: PageId) -> &'a mut Cell {
-    let page = (by_page.len() - 1).min(page as usize);
-    let cell = &mut by_page[page];
-    if cell.pairs == 0 {
-        touched.push(page as PageId);
-        cell.session = 0;
-    }
-    cell.pairs += 1;
-    cell
-}
-
-impl Cell {
-    /// Whether this is the child's first occurrence in `session`.
-    #[inline(always)]
-    fn enters(&mut self, session: u32) -> bool {
-        std::mem::replace(&mut self.session, session) != session
-    }
-
-    /// Where the child's next pair goes, which is 0 if it is not kept.
-    #[inline(always)]
-    fn next_pair(&mut self) -> usize {
-        self.pairs += self.count;
-        (self.pairs - self.count) as usize
-    }
-}
-
-impl Cells {
-    /// Counts a pair that adds to a sum.
-    #[inline]
-    fn add_to_sum(&mut self, page: PageId) -> (&mut Cell, &mut Bounds) {
-        let cell = add_pair(&mut self.by_page, &mut self.touched, page);
-        if cell.sum == 0 {
-            cell.sum = self.sums.len() as u32;
-            self.sums.push(Bounds::default());
-        }
-        let sum = &mut self.sums[cell.sum as usize];
-        (cell, sum)
-    }
-}
-
 pub struct Expander<'a> {
     pub trails: &'a Trails,
     summaries: &'a [Scaled<'a>],
     pub missed: Missed,
     cells: Cells,
+    /// For the threads that share a large expansion.
+    helpers: Vec<Cells>,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(summaries: &'a [Scaled<'a>], trails: &'a Trails, page_count: usize) -> Self {
-        let cells = Cells {
-            by_page: vec![Cell::default(); page_count + 1],
-            touched: Vec::new(),
-            sums: vec![Bounds::default()],
-        };
-        Self { trails, summaries, missed: Missed::of_all(summaries), cells }
+        let (cells, helpers) = (Cells::new(page_count), Vec::new());
+        Self { trails, summaries, missed: Missed::of_all(summaries), cells, helpers }
     }
 
     /// Adds to `children` those of `place` that `keep` wants. They come in no particular order.
@@ -149,7 +89,9 @@ impl<'a> Expander<'a> {
         mut keep: impl FnMut(PageId, Bounds) -> bool,
         children: &mut Vec<Place>,
     ) {
-        self.count(place);
+        let steps = place.steps(self.trails);
+        let parts = self.trails.for_threads(steps, self.cells.by_page.len());
+        self.count(place, steps, &parts);
         let (depth, first_child) = (place.depth + 1, children.len());
         let missed = self.missed.at(depth as usize);
         let Cells { by_page, touched, sums } = &mut self.cells;
@@ -172,12 +114,13 @@ impl<'a> Expander<'a> {
         }
         sums.truncate(1);
         if end > 1 {
-            self.distribute(place, end as usize, &mut children[first_child..]);
+            self.distribute(place, &parts, end as usize, &mut children[first_child..]);
         }
+        self.helpers[..parts.len()].iter_mut().for_each(Cells::blank);
     }
 
-    fn count(&mut self, place: &Place) {
-        let Self { trails, summaries, cells, .. } = self;
+    fn count(&mut self, place: &Place, steps: Steps, parts: &[Steps]) {
+        let Self { trails, summaries, cells, helpers, .. } = self;
         place.each_tracked_child(summaries, |index, id| {
             let Scaled { summary, scale } = summaries[index as usize];
             let node = &summary.nodes[id as usize];
@@ -186,23 +129,17 @@ impl<'a> Expander<'a> {
             // The node's bound takes the place of its summary's share of `missed`.
             sum.upper += scale * (node.bounds.upper - summary.missed.at(place.depth as usize + 1));
         });
-        if let Some(weights) = trails.weights() {
-            return trails.each_step(place.ends(), |at, page, session| {
-                let (cell, sum) = cells.add_to_sum(page);
-                if cell.enters(session) | trails.counts_repeats {
-                    sum.lower += weights[at as usize];
-                    sum.upper += weights[at as usize];
-                }
-            });
+        if parts.is_empty() {
+            return cells.count(trails, steps);
         }
-        let (by_page, touched) = (&mut cells.by_page[..], &mut cells.touched);
-        trails.each_step(place.ends(), |_, page, session| {
-            let cell = add_pair(by_page, touched, page);
-            cell.count += u32::from(cell.enters(session));
-        });
+        while helpers.len() < parts.len() {
+            helpers.push(Cells::new(cells.by_page.len() - 1));
+        }
+        helpers.par_iter_mut().zip(parts).for_each(|(helper, &part)| helper.count(trails, part));
+        helpers[..parts.len()].iter().for_each(|helper| cells.add_counts(helper));
     }
 
-    fn distribute(&mut self, place: &Place, size: usize, children: &mut [Place]) {
+    fn distribute(&mut self, place: &Place, parts: &[Steps], size: usize, children: &mut [Place]) {
         let mut block: Rc<[[u32; 2]]> = std::iter::repeat_n([0; 2], size).collect();
         let pairs = Rc::get_mut(&mut block).expect("the block is new");
         let (trails, by_page) = (self.trails, &mut self.cells.by_page[..]);
@@ -211,16 +148,49 @@ impl<'a> Expander<'a> {
             pairs[by_page[page as usize].next_pair()] = [index, id];
         });
         children.iter_mut().for_each(|child| child.middle = by_page[child.page as usize].pairs);
-        let stop = by_page.len() - 1;
-        trails.each_step(place.ends(), |at, page, session| {
-            let cell = &mut by_page[stop.min(page as usize)];
-            let (to, is_first) = (cell.next_pair(), cell.enters(session));
-            // Those that are not kept all read the same position, which is then in the cache.
-            pairs[to] = trails.occurrence(select_unpredictable(to == 0, 0, at), is_first);
-        });
+        if parts.is_empty() {
+            let put = |cell: &mut Cell, occurrence| pairs[cell.next_pair()] = occurrence;
+            self.cells.distribute(trails, place.steps(trails), put);
+        } else {
+            self.distribute_in_parts(parts, &mut pairs[1..], children);
+        }
+        for child in children.iter().filter(|_| place.depth > 0) {
+            trails.read_all(&mut pairs[child.middle as usize..child.end as usize]);
+        }
         for child in children {
-            by_page[child.page as usize] = Cell::default();
+            self.cells.by_page[child.page as usize] = Cell::default();
             child.block = Rc::clone(&block);
         }
+    }
+
+    /// Each helper gets its own stretch of each child's occurrences to write to.
+    fn distribute_in_parts(
+        &mut self,
+        parts: &[Steps],
+        mut pairs: &mut [[u32; 2]],
+        children: &[Place],
+    ) {
+        let mut outlets: Vec<_> = parts.iter().map(|_| vec![IterMut::default()]).collect();
+        for child in children {
+            pairs.split_off_mut(..(child.middle - child.start) as usize);
+            for (helper, outlets) in self.helpers.iter_mut().zip(&mut outlets) {
+                let cell = &mut helper.by_page[child.page as usize];
+                if cell.pairs > 0 {
+                    cell.enters(0);
+                    cell.sum = outlets.len() as u32;
+                    outlets.extend(pairs.split_off_mut(..cell.pairs as usize).map(<[_]>::iter_mut));
+                }
+            }
+        }
+        let trails = self.trails;
+        (&mut self.helpers, parts, outlets).into_par_iter().for_each(
+            |(helper, &part, mut outlets)| {
+                helper.distribute(trails, part, |cell, occurrence| {
+                    if let Some(pair) = outlets[cell.sum as usize].next() {
+                        *pair = occurrence;
+                    }
+                });
+            },
+        );
     }
 }

@@ -59,9 +59,15 @@ impl Bounded {
         Ok(step.summary.nodes.len())
     }
 
-    /// Renumbers the pages that the summaries use, pruning further if their names take too much.
+    /// If the names take too much, keeps just those that the summaries use, pruning further if need be.
     /// The buffers must be empty.
     pub fn release_names(&mut self) -> Result<()> {
+        self.folds += 1;
+        if Budget::name_cost(self.pages.len(), self.pages.name_bytes())
+            <= self.budget.tracked_names()
+        {
+            return Ok(());
+        }
         let loosen = |step: &mut Step| std::mem::take(&mut step.summary).loosen();
         let summaries: Vec<LooseSummary> = self.steps.values_mut().map(loosen).collect();
         let mut best = vec![Rank::default(); self.pages.len()];
@@ -73,7 +79,7 @@ impl Bounded {
         used.sort_by_key(|&page| Reverse(best[page as usize]));
         let mut cost = 0;
         let first_too_many = used.iter().find(|&&page| {
-            cost += Budget::name_cost(self.pages.key(page));
+            cost += Budget::name_cost(1, self.pages.key(page).len());
             cost > self.budget.tracked_names()
         });
         let cut = first_too_many.map_or(Rank::default(), |&page| best[page as usize]);
@@ -88,7 +94,6 @@ impl Bounded {
             step.summary = summary.tighten();
         }
         self.pages = pages;
-        self.folds += 1;
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod batch;
 mod bounded;
 mod budget;
 mod buffer;
+mod cells;
 mod clock;
 mod expand;
 mod feed;

@@ -29,6 +29,15 @@ pub const NOWHERE: u32 = u32::MAX;
 /// A position, and the mark of the next, which saves a trip to memory when the path is extended.
 pub type Occurrence = [u32; 2];
 
+/// The positions to which a path can go on.
+#[derive(Clone, Copy)]
+pub enum Steps<'a> {
+    /// For the empty path.
+    Starts(&'a [Range<u32>]),
+    /// The children of these.
+    After(&'a [Occurrence]),
+}
+
 #[derive(Default)]
 pub struct Trails {
     marks: Vec<u32>,
@@ -104,21 +113,53 @@ impl Trails {
         Ok(Self { marks, links, weights, starts, is_raw, counts_repeats, size })
     }
 
-    /// Visits each position that follows one of `ends`, or each start if there are none, with its
-    /// page and a number for its session, from 1 up. So that loops need not branch, stops come too,
-    /// with a page that is out of all range.
-    #[inline(always)]
-    pub fn each_step(&self, ends: Option<&[Occurrence]>, mut visit: impl FnMut(u32, PageId, u32)) {
-        let mut session = 0;
-        let Some(ends) = ends else {
-            for range in &self.starts {
-                let marks = &self.marks[range.start as usize..range.end as usize];
-                for (at, mark) in range.clone().zip(marks) {
-                    session += u32::from(mark & FIRST != 0);
-                    visit(at, mark & !FLAGS, session);
-                }
+    pub fn starts(&self) -> Steps<'_> {
+        Steps::Starts(&self.starts)
+    }
+
+    /// Splits `steps` between sessions, or returns nothing if that does not pay. Each part costs a
+    /// table of all pages. Weights are never split, as their sums would depend on the threads.
+    #[inline]
+    pub fn for_threads<'a>(&self, steps: Steps<'a>, page_count: usize) -> Vec<Steps<'a>> {
+        const FEWEST_STEPS: usize = 1 << 13;
+        let size = match steps {
+            Steps::Starts(ranges) => ranges.iter().map(Range::len).sum(),
+            Steps::After(ends) => ends.len(),
+        };
+        let most = size / FEWEST_STEPS.max(4 * page_count);
+        if most < 2 || !self.weights.is_empty() || rayon::current_num_threads() == 1 {
+            return Vec::new();
+        }
+        let parts = most.min(rayon::current_num_threads());
+        match steps {
+            Steps::After(ends) => {
+                split(ends, parts, |end| end[1] & FIRST != 0).map(Steps::After).collect()
             }
-            return;
+            Steps::Starts(ranges) => {
+                let is_border =
+                    |range: &Range<u32>| self.marks[range.start as usize] & (STOP | FIRST) != 0;
+                split(ranges, parts, is_border).map(Steps::Starts).collect()
+            }
+        }
+    }
+
+    /// Visits each position of `steps` with its page and a number for its session, from 1 up. So
+    /// that loops need not branch, stops come too, with a page that is out of all range.
+    #[inline(always)]
+    pub fn each_step(&self, steps: Steps, mut visit: impl FnMut(u32, PageId, u32)) {
+        let mut session = 0;
+        let ends = match steps {
+            Steps::After(ends) => ends,
+            Steps::Starts(ranges) => {
+                for range in ranges {
+                    let marks = &self.marks[range.start as usize..range.end as usize];
+                    for (at, mark) in range.clone().zip(marks) {
+                        session += u32::from(mark & FIRST != 0);
+                        visit(at, mark & !FLAGS, session);
+                    }
+                }
+                return;
+            }
         };
         for &[end, mut mark] in ends {
             session += u32::from(mark & FIRST != 0);
@@ -134,9 +175,26 @@ impl Trails {
         }
     }
 
+    /// An occurrence that does not have the next position's mark yet.
     #[inline(always)]
-    pub fn occurrence(&self, at: u32, is_first_in_session: bool) -> Occurrence {
-        [at, self.marks[at as usize + 1] & !FIRST | (u32::from(is_first_in_session) * FIRST)]
+    pub fn unread(at: u32, is_first_in_session: bool) -> Occurrence {
+        [at, u32::from(is_first_in_session) * FIRST]
+    }
+
+    #[inline(always)]
+    pub fn read(&self, [at, first]: Occurrence) -> Occurrence {
+        [at, self.marks.get(at as usize + 1).map_or(STOP, |mark| mark & !FIRST) | first]
+    }
+
+    #[inline]
+    pub fn read_all(&self, occurrences: &mut [Occurrence]) {
+        const PER_TASK: usize = 1 << 14;
+        let read = |part: &mut [Occurrence]| part.iter_mut().for_each(|it| *it = self.read(*it));
+        if occurrences.len() <= PER_TASK {
+            read(occurrences);
+        } else {
+            occurrences.par_chunks_mut(PER_TASK).for_each(read);
+        }
     }
 
     /// By position, what an occurrence adds to a support, unless that is always 1.
@@ -169,6 +227,19 @@ impl Trails {
         let mut before = ends.iter().map(page_before);
         before.next().flatten().is_some_and(|page| before.all(|other| other == Some(page)))
     }
+}
+
+/// Up to `parts` slices of about one size, each of which begins at a border.
+fn split<T>(
+    mut items: &[T],
+    parts: usize,
+    is_border: impl Fn(&T) -> bool,
+) -> impl Iterator<Item = &[T]> {
+    let size = items.len().div_ceil(parts);
+    std::iter::from_fn(move || {
+        let end = (size..items.len()).find(|&at| is_border(&items[at])).unwrap_or(items.len());
+        items.split_off(..end).filter(|part| !part.is_empty())
+    })
 }
 
 /// The parent of a click, in arrays that begin at position `base`.
