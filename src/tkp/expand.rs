@@ -172,7 +172,7 @@ impl<'a> Expander<'a> {
     ) {
         let mut outlets: Vec<_> = parts.iter().map(|_| vec![IterMut::default()]).collect();
         for child in children {
-            pairs.split_off_mut(..(child.middle - child.start) as usize);
+            let _tracked = pairs.split_off_mut(..(child.middle - child.start) as usize);
             for (helper, outlets) in self.helpers.iter_mut().zip(&mut outlets) {
                 let cell = &mut helper.by_page[child.page as usize];
                 if cell.pairs > 0 {
