@@ -1,9 +1,10 @@
 //! Runs long work on all cores, without the GIL, and stops it on Ctrl-C.
 
+use std::mem;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -12,11 +13,12 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+const MAX_IDLE_POOLS: usize = 8;
 
-/// Runs `job` in the thread pool while the calling thread watches for signals.
+/// Runs `job` in a thread pool while the calling thread watches for signals.
 pub fn run<T: Send>(py: Python<'_>, job: impl FnOnce(&Cancel) -> Result<T> + Send) -> PyResult<T> {
-    let pool = pool()?;
-    py.detach(|| {
+    let pool = take_pool(py)?;
+    let outcome = py.detach(|| {
         let cancel = &Cancel::default();
         let (sender, receiver) = mpsc::channel();
         let outcome = pool.in_place_scope(|scope| {
@@ -34,7 +36,12 @@ pub fn run<T: Send>(py: Python<'_>, job: impl FnOnce(&Cancel) -> Result<T> + Sen
             }
         });
         outcome.expect("a job that sends nothing has panicked, which its scope passes on")
-    })
+    });
+    let mut idle = idle_pools(py);
+    if idle.len() < MAX_IDLE_POOLS {
+        idle.push(pool);
+    }
+    outcome
 }
 
 /// Waits for a lock without the GIL, and stops waiting on Ctrl-C.
@@ -51,20 +58,27 @@ pub fn lock<'a, T: Send>(py: Python<'_>, mutex: &'a Mutex<T>) -> PyResult<MutexG
     }
 }
 
-/// A forked child has none of its parent's threads, so each process makes its own pool.
-/// Called with the GIL, so that no fork happens while the lock is held.
-fn pool() -> PyResult<&'static ThreadPool> {
-    static POOL: Mutex<Option<(u32, &'static ThreadPool)>> = Mutex::new(None);
-    let mut current = POOL.lock();
-    let process = std::process::id();
-    if let Some((owner, pool)) = *current
-        && owner == process
-    {
+/// Each call has a pool to itself. In a shared one, a short job could neither start nor be stopped
+/// until another thread's long job had ended.
+fn take_pool(py: Python<'_>) -> PyResult<ThreadPool> {
+    if let Some(pool) = idle_pools(py).pop() {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new()
+    ThreadPoolBuilder::new()
         .thread_name(|index| format!("navmine-{index}"))
         .build()
-        .map_err(|error| PyOSError::new_err(format!("cannot start threads: {error}")))?;
-    Ok(current.insert((process, Box::leak(Box::new(pool)))).1)
+        .map_err(|error| PyOSError::new_err(format!("cannot start threads: {error}")))
+}
+
+/// Takes the GIL's token, so that no fork happens while the lock is held.
+fn idle_pools(_: Python<'_>) -> MappedMutexGuard<'_, Vec<ThreadPool>> {
+    static IDLE: Mutex<(u32, Vec<ThreadPool>)> = Mutex::new((0, Vec::new()));
+    MutexGuard::map(IDLE.lock(), |(owner, pools)| {
+        let process = std::process::id();
+        if mem::replace(owner, process) != process {
+            // A forked child has none of its parent's threads, so it cannot even stop them.
+            mem::forget(mem::take(pools));
+        }
+        pools
+    })
 }
