@@ -172,3 +172,8 @@ def test_a_path_of_a_hundred_thousand_pages():
     forest = navmine.TKPForest(1)
     forest.update_many([crawl] * 2)
     assert rows(navmine.top_paths([crawl] * 2, 1)) == rows(forest.top()) == [(crawl, 2)]
+
+
+def test_an_option_for_reading_is_sent_to_read():
+    with pytest.raises(TypeError, match=r"navmine\.read\(data, page="):
+        navmine.top_paths([], page="url")

@@ -117,6 +117,7 @@ def test_an_anchor_that_names_no_page_says_why(cli, file, anchor, advice):
         ("patterns in.txt --kind maximal", 2, "--min-support"),
         ("generate quest --pages 0", 2, "--pages"),
         ("routes", 2, "routes"),
+        ("in.txt", 2, "navmine paths"),
     ],
 )
 def test_a_failure_is_one_message_and_an_exit_code(cli, arguments, code, words):
@@ -141,6 +142,23 @@ def test_a_file_name_cannot_steer_the_terminal(cli):
 )
 def test_keywords_read_as_flags(message, expected):
     assert with_flags(message, patterns_command) == expected
+
+
+@pytest.mark.parametrize(("command", "to"), [("paths", "csv"), ("sessions", "jsonl")])
+def test_the_outputs_ending_sets_the_format_unless_one_is_named(cli, tmp_path, command, to):
+    output = tmp_path / f"out.{to}"
+    for flags, expected in [((), to), (("--to", "table"), "table")]:
+        cli(command, "in.txt", *flags, "-o", output)
+        assert output.read_text(encoding="utf-8") == cli(command, "in.txt", "--to", expected).stdout
+
+
+def test_a_file_that_is_named_twice_counts_once(cli):
+    assert cli("paths", "in.txt", "./in.t*").stdout == cli("paths", "in.txt").stdout
+
+
+def test_a_snapshot_is_not_taken_for_a_log(cli, tmp_path):
+    save(tmp_path / "a.nav", SESSIONS)
+    assert "navmine merge" in cli("paths", "a.nav", code=1).stderr
 
 
 def test_a_failure_leaves_the_earlier_output(cli, tmp_path):

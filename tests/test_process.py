@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +88,25 @@ print(worker.is_alive(), flush=True)
 os._exit(0)
 """
     assert python(code) == "True\n"
+
+
+def test_a_long_job_in_one_thread_holds_up_no_other():
+    code = f"""{ENDLESS}
+import os, threading, time
+threading.Thread(target=endless, daemon=True).start()
+time.sleep(0.2)
+print(navmine.top_paths([["a", "b"]])[0].pages, flush=True)
+os._exit(0)
+"""
+    assert python(code) == "('a', 'b')\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("command", ["paths", "patterns", "sessions", "stream", "report"])
+def test_a_full_disk_is_one_message(cli, tmp_path, command):
+    (tmp_path / "in.txt").write_text("a b\n")
+    done = cli(command, "in.txt", "-o", "/dev/full", code=1)
+    assert done.stderr.endswith("navmine: /dev/full: No space left on device\n")
 
 
 def test_no_answer_depends_on_threads_or_hash_seeds():

@@ -17,11 +17,18 @@ def replacing(path: str | os.PathLike[str], *, draft: Path | None = None) -> Ite
     Anything else is first written to `draft`, by default a new name beside it.
     """
     path = Path(path)
-    if _is_stream(path):
-        with path.open("ab") as stream:
-            yield stream
-        return
+    try:
+        with path.open("ab") if _is_stream(path) else _drafting(path, draft) as file:
+            yield file
+    except OSError as error:
+        # A failed write does not say which file it was to.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = error.filename or str(path)
+        raise
 
+
+@contextmanager
+def _drafting(path: Path, draft: Path | None) -> Iterator[BinaryIO]:
     target = path.resolve()
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))

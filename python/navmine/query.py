@@ -123,7 +123,10 @@ def check_choice(value: object, name: str, choices: Sequence[str]) -> None:
 
 def _constrained(defaults: Query, constraints: Constraints, kinds: Sequence[Kind]) -> Query:
     for name in constraints.keys() - Constraints.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}")
+        from navmine.reading.options import OPTIONS
+
+        advice = f"; it is an option of read: navmine.read(data, {name}=...)" * (name in OPTIONS)
+        raise TypeError(f"unexpected keyword argument {name!r}{advice}")
     query = defaults._replace(**constraints)
     check_choice(query.kind, "kind", kinds)
     min_length = whole_number(query.min_length, "min_length", 1)

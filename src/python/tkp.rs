@@ -35,5 +35,10 @@ pub fn forward_paths<'py>(session: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py
     let (mut pages, mut clicks) = (Pages::default(), Vec::new());
     intern_session(session, &mut pages, |id| clicks.push(id), |error| error)?;
     let mut objects = PageObjects::new(session.py(), &pages);
-    tkp::forward_paths(&clicks, pages.len())?.iter().map(|path| objects.tuple(path)).collect()
+    let paths = tkp::forward_paths(&clicks, pages.len())?;
+    let to_tuple = |path: &Vec<_>| {
+        session.py().check_signals()?;
+        objects.tuple(path)
+    };
+    paths.iter().map(to_tuple).collect()
 }

@@ -1,6 +1,7 @@
 """The `navmine` command. Each subcommand is the `command` of the module of its name."""
 
 from importlib import import_module
+from pathlib import Path
 
 import click
 
@@ -29,6 +30,13 @@ class LazyGroup(ReportingGroup):
             return None
         command: click.Command = import_module(f"navmine.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and Path(args[0]).is_file():
+            ctx.fail("A command comes before the files, as in: navmine paths FILE")
+        return super().resolve_command(ctx, args)
 
 
 @click.group(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 
-from navmine.cli.output import output_option
+from navmine.cli.output import format_option, output_option
 from navmine.table import table_lines
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def counting_options(callback: F) -> F:
             type=click.Choice(["session", "forward_path"]),
             default="session",
             show_default=True,
-            help="What a path's support counts.",
+            help="Whether support counts sessions, or the runs between steps back.",
         ),
         click.option(
             "--keep-backtracks",
@@ -82,17 +82,7 @@ def constraint_options(callback: F) -> F:
 
 def answer_options(callback: F) -> F:
     """Add `to` and `output`."""
-    decorate: Callable[[F], F] = _together(
-        click.option(
-            "--to",
-            type=click.Choice(["table", "jsonl", "csv", "spmf"]),
-            default="table",
-            show_default=True,
-            help="Output format.",
-        ),
-        output_option,
-    )
-    return decorate(callback)
+    return format_option(output_option(callback))
 
 
 def take_query(options: dict[str, Any], to: str = "table") -> dict[str, Any]:

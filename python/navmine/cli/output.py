@@ -15,7 +15,24 @@ output_option = click.option(
     "--output",
     metavar="FILE",
     type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+    is_eager=True,  # --to looks at it.
     help="Write here, not to stdout. A failure leaves an earlier file whole.",
+)
+
+_FORMATS = ("table", "jsonl", "csv", "spmf")
+
+
+def _format_of_output(context: click.Context, _: click.Parameter, to: str | None) -> str:
+    output = context.params.get("output")
+    ending = Path(output).suffix[1:].lower() if isinstance(output, str) else ""
+    return to or (ending if ending in _FORMATS else "table")
+
+
+format_option = click.option(
+    "--to",
+    type=click.Choice(_FORMATS),
+    callback=_format_of_output,
+    help="Output format.  [default: by the ending of -o, else table]",
 )
 
 

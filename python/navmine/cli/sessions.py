@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from navmine.cli.output import open_output, output_option
+from navmine.cli.output import format_option, open_output, output_option
 from navmine.cli.reading import read_sessions, reading_options
 from navmine.sessions import Sessions
 from navmine.text import counted, printable
@@ -16,13 +16,7 @@ _LINES_PER_WRITE = 4096
 
 @click.command("sessions")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option(
-    "--to",
-    type=click.Choice(["table", "jsonl", "csv", "spmf"]),
-    default="table",
-    show_default=True,
-    help="Output format.",
-)
+@format_option
 @output_option
 @reading_options
 def command(files: tuple[str, ...], to: str, output: str | None, **options: Any) -> None:

@@ -47,7 +47,7 @@ class Reading:
     def __init__(self, source: Source | Iterable[Source], options: Mapping[str, object]) -> None:
         self._settings = checked(options)
         self._reader = _core.Reader(compile_rules(self._settings))
-        self._inputs = inputs.expand(source)
+        self._inputs = inputs.distinct(inputs.expand(source))
 
     @property
     def bytes_read(self) -> int:

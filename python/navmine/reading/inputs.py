@@ -37,6 +37,14 @@ def expand(source: Source | Iterable[Source]) -> list[Any]:
     return [found for item in source for found in expand(_not_nested(item))]
 
 
+def distinct(inputs: Iterable[Any]) -> list[Any]:
+    """Keep the first mention of each file, so that overlapping globs count nothing twice."""
+    firsts: dict[object, Any] = {}
+    for place, item in enumerate(inputs):
+        firsts.setdefault(os.path.realpath(item) if isinstance(item, Path) else place, item)
+    return [*firsts.values()]
+
+
 def _not_nested(item: object) -> object:
     if isinstance(item, list | tuple):
         raise TypeError("lists of pages need no reading; use them as they are, or with Sessions()")
@@ -93,7 +101,10 @@ def _is_text_file(item: object) -> bool:
     if not isinstance(item, Path) or not item.is_file():
         return False
     with item.open("rb") as file:
-        return file.read(len(_PARQUET_MARK)) != _PARQUET_MARK
+        start = file.read(len(_core.SNAPSHOT_MAGIC))
+    if start == _core.SNAPSHOT_MAGIC:
+        raise DataError(f"{item} is a saved forest; ask it with `navmine merge` or TKPForest.load")
+    return not start.startswith(_PARQUET_MARK)
 
 
 def _feed_stream(reader: _core.Reader, file: IO[bytes]) -> None:

@@ -100,7 +100,8 @@ def _files(source: FilePath | Iterable[FilePath]) -> DataFrame:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path) from None
         return files.select(functions.lit(at).alias("at"), "path", "content")
 
-    return reduce(DataFrame.union, (load(at, path) for at, path in enumerate(paths)))
+    distinct = dict.fromkeys(os.fspath(path) for path in paths)
+    return reduce(DataFrame.union, (load(at, path) for at, path in enumerate(distinct)))
 
 
 def _partitions(
