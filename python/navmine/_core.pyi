@@ -8,6 +8,28 @@ from navmine.query import Page, Query
 from navmine.settings import Settings
 from navmine.stream.engine import Setup
 
+__all__ = [
+    "SNAPSHOT_MAGIC",
+    "Answer",
+    "FileLock",
+    "Forest",
+    "Part",
+    "Plan",
+    "Reader",
+    "Rules",
+    "Sessionizer",
+    "Sessions",
+    "Stream",
+    "Survey",
+    "WAPTree",
+    "__version__",
+    "first_steps",
+    "forward_paths",
+    "frequent_patterns",
+    "page_counts",
+    "top_paths",
+]
+
 __version__: str
 _Counts: TypeAlias = list[tuple[Page, int]]
 _Routes: TypeAlias = list[tuple[tuple[Page, ...], int]]
