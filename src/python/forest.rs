@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator};
 
+use super::allocator::frugally;
 use super::answer::{PyAnswer, to_number};
 use super::pages::{to_object, to_row};
 use super::query::to_query;
@@ -76,13 +77,13 @@ impl PyForest {
     }
 
     fn maintain(&self, py: Python<'_>) -> PyResult<()> {
-        self.with(py, Forest::maintain)
+        self.change(py, Forest::maintain)
     }
 
     fn merge(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
         // With a copy, no thread ever holds two locks.
         let other = other.with(py, |other, _| Ok(other.clone()))?;
-        self.with(py, |forest, cancel| forest.merge(other, cancel))
+        self.change(py, |forest, cancel| forest.merge(other, cancel))
     }
 
     fn top<'py>(&self, query: &Object<'py>) -> PyResult<Top<'py>> {
@@ -127,6 +128,15 @@ impl PyForest {
 }
 
 impl PyForest {
+    /// For a job that may fold.
+    pub fn change<T: Send>(
+        &self,
+        py: Python<'_>,
+        job: impl FnOnce(&mut Forest, &Cancel) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.with(py, |forest, cancel| frugally(|| job(forest, cancel)))
+    }
+
     /// The job takes the lock with it, so a signal handler that uses this forest only has to wait.
     pub fn with<T: Send>(
         &self,

@@ -1,5 +1,6 @@
 //! The extension module `navmine._core`.
 
+mod allocator;
 mod answer;
 mod arrow;
 mod distributed;
@@ -23,13 +24,9 @@ mod work;
 
 use pyo3::prelude::*;
 
-/// Fresh memory from the system costs more than most of what is done with it, and this allocator
-/// asks for huge pages and keeps them for a moment.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    allocator::configure();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("SNAPSHOT_MAGIC", crate::tkp::SNAPSHOT_MAGIC)?;
     module.add_class::<read::PyReader>()?;

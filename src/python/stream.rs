@@ -68,7 +68,7 @@ impl PyStream {
 
     fn advance(&self, py: Python<'_>) -> PyResult<&'static str> {
         let stream = &mut *work::lock(py, &self.stream)?;
-        Ok(match self.forest.get().with(py, |forest, cancel| stream.advance(forest, cancel))? {
+        Ok(match self.forest.get().change(py, |forest, cancel| stream.advance(forest, cancel))? {
             Progress::Busy => "busy",
             Progress::CaughtUp => "caught up",
             Progress::Disturbed => "disturbed",
@@ -77,7 +77,7 @@ impl PyStream {
 
     fn finish(&self, py: Python<'_>, ends_sessions: bool) -> PyResult<()> {
         let stream = &mut *work::lock(py, &self.stream)?;
-        self.forest.get().with(py, |forest, cancel| stream.finish(ends_sessions, forest, cancel))
+        self.forest.get().change(py, |forest, cancel| stream.finish(ends_sessions, forest, cancel))
     }
 
     /// The state file: the forest's snapshot, with the stream attached.

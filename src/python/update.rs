@@ -4,6 +4,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyIterator};
 
+use super::allocator::frugally;
 use super::forest::PyForest;
 use super::input::Input;
 use super::pages::intern_session;
@@ -50,7 +51,9 @@ pub fn one(owner: &PyForest, session: &Bound<PyAny>, time: Option<&Bound<PyAny>>
     let room = forest.spare_memory();
     // Most sessions only go into the buffer, which is quicker than letting go of the GIL.
     if forest.add(session, time, feed, None)? == Added::NeedsFold {
-        let _ = work::run(py, move |cancel| forest.add(session, time, feed, Some(cancel)))?;
+        let _ = work::run(py, move |cancel| {
+            frugally(|| forest.add(session, time, feed, Some(cancel)))
+        })?;
     }
     if inbox.fits(room) {
         *owner.inbox.lock() = Some(inbox);
@@ -109,7 +112,7 @@ impl Update<'_, '_, '_> {
         });
         let count = if timing.is_some() { times.len() } else { sessions.len() };
         let added = &mut *self.added;
-        self.owner.with(self.py, |forest, cancel| {
+        self.owner.change(self.py, |forest, cancel| {
             let mut feed = Feed::new(&sessions.pages, glossary);
             for index in 0..count {
                 cancel.check()?;

@@ -9,7 +9,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::query::Shape;
 
-const ROWS_PER_EXPANSION: usize = 8;
+const ROWS_PER_EXPANSION: usize = 3;
 const MOST_EXPANSIONS: usize = 1 << 11;
 
 /// Counts the children of the best few patterns, and offers them to `bar`: most of the top `k` are
@@ -42,7 +42,10 @@ pub fn probe<S: Space>(
             }
         }
         frames.push(frame);
-        let Some(best) = waiting.pop() else { break };
+        // Close to the bar, there is little more to learn.
+        let Some(best) = waiting.pop().filter(|best| best.0 > bar.floor() + bar.floor() / 2) else {
+            break;
+        };
         projection = S::Projection::default();
         space.project(&frames[best.1], best.2, &mut projection);
         (reached, _, _, length, through) = best;
