@@ -3,6 +3,10 @@
 //! Each role has tiers, and the first tier with a match decides. A tier has families: within one,
 //! the earlier name wins, while matches in two families fit equally.
 
+use std::sync::LazyLock;
+
+use hashbrown::HashSet;
+
 type Family = &'static str;
 type Tier = &'static [Family];
 
@@ -99,6 +103,11 @@ pub const USER: Role = Role::any(&[&["remoteuser csusername clientusername user 
 const ROLES: [&Role; 11] =
     [&PAGE, &VISITOR, &SESSION, &TIME, &ORDER, &METHOD, &STATUS, &HOST, &ADDRESS, &AGENT, &USER];
 
+static USUAL: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    let tiers = ROLES.into_iter().chain([&QUERY, &FORWARDED]).flat_map(|role| role.tiers);
+    tiers.copied().flatten().flat_map(|family| family.split(' ')).collect()
+});
+
 impl Role {
     const fn any(tiers: &'static [Tier]) -> Self {
         Self { option: None, tiers }
@@ -120,6 +129,9 @@ impl Role {
 
 /// How many roles these columns could fill.
 pub fn roles_filled(keys: &[String]) -> usize {
+    if !keys.iter().any(|key| USUAL.contains(key.as_str())) {
+        return 0;
+    }
     let mut columns: Vec<usize> = ROLES.iter().filter_map(|role| role.first(keys)).collect();
     columns.sort_unstable();
     columns.dedup();
@@ -128,13 +140,19 @@ pub fn roles_filled(keys: &[String]) -> usize {
 
 /// Whether a column of this name could fill any role.
 pub fn is_known(name: &str) -> bool {
-    let key = [normalised(name)];
-    let others = [&QUERY, &FORWARDED];
-    ROLES.iter().chain(&others).any(|role| role.first(&key).is_some())
+    USUAL.contains(normalised(name).as_str())
 }
 
 pub fn normalised(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut key = String::with_capacity(name.len());
+    for letter in name.chars().filter(|letter| letter.is_alphanumeric()) {
+        if letter.is_ascii() {
+            key.push(letter.to_ascii_lowercase());
+        } else {
+            key.extend(letter.to_lowercase());
+        }
+    }
+    key
 }
 
 /// The column whose lists are whole sessions, if that is what the table holds.

@@ -102,7 +102,6 @@ impl<'a> Start<'a> {
         if starts(b"@ITEM=") || starts(b"@CONVERTED_FROM") || self.is_spmf() {
             return Ok(Format::Spmf);
         }
-        let header = self.header().ok().flatten();
         let is_object = |row: &[u8]| {
             matches!(row, [b'{', .., b'}'] | [b'{', .., b'}', b','] | [b'{', b'"', ..])
         };
@@ -113,6 +112,14 @@ impl<'a> Start<'a> {
         if self.most(|row| is_object(row) || is_list(row)) && !self.is_json_document() {
             return Ok(Format::Jsonl);
         }
+        // The search for a header costs more than reading a small log does.
+        if let Some(format) = log_format_of(self.lines[0])
+            && !is_comment(self.lines[0])
+            && self.most(|row| log_format_of(row) == Some(format))
+        {
+            return Ok(format);
+        }
+        let header = self.header().ok().flatten();
         if header.as_ref().is_some_and(|header| {
             header.score >= 2 && header.names.len() > 1 && !self.is_a_session(header)
         }) && !self.is_json_document()
