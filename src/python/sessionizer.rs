@@ -8,9 +8,10 @@ use pyo3::sync::MutexExt;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyList, PyString};
 
 use super::arrow::ArrayStream;
-use super::output;
 use super::read::{PyRules, account_dict};
 use super::sessions::PySessions;
+use super::{output, work};
+use crate::cancel::Cancel;
 use crate::error::Error;
 use crate::read::cells::{Cells, are_integers, put_float, put_integer};
 use crate::read::frames::sift;
@@ -22,6 +23,8 @@ use crate::sessions::Time;
 
 /// Fewer clicks than this take less time than giving up the GIL may.
 const FEW_CLICKS: usize = 256;
+/// This many take long enough to be worth the copy of the state that lets Ctrl-C stop them.
+const MANY_CLICKS: usize = 1 << 21;
 
 #[pyclass(frozen, name = "Sessionizer", module = "navmine._core")]
 pub struct PySessionizer {
@@ -57,9 +60,10 @@ impl PySessionizer {
                 format!("visitors, times and pages must be equally long, not {lengths:?}");
             return Err(PyValueError::new_err(message));
         }
-        let clicks = || {
+        let clicks = |cancel: &Cancel| {
             let place = |row| format!("click {row}");
-            let clicks = sift(&columns, &plan, &self.rules, &mut Agents::default(), &place)?;
+            let clicks =
+                sift(&columns, &plan, &self.rules, &mut Agents::default(), &place, cancel)?;
             match clicks.account.mostly_unreadable() {
                 Some(first) => Err(Error::Argument(first.why.clone()).prefixed(&first.place)),
                 None => Ok(clicks),
@@ -67,20 +71,23 @@ impl PySessionizer {
         };
         let py = visitors.py();
         let ended = if lengths[0] < FEW_CLICKS {
-            self.lock(py).push(clicks()?)?
-        } else {
-            let clicks = py.detach(clicks)?;
+            self.lock(py).push(clicks(&Cancel::default())?)?
+        } else if lengths[0] < MANY_CLICKS {
+            let clicks = py.detach(|| clicks(&Cancel::default()))?;
             py.check_signals()?;
-            py.detach(|| {
-                self.sessionizer.lock().unwrap_or_else(PoisonError::into_inner).push(clicks)
+            py.detach(|| self.lock_detached().push(clicks))?
+        } else {
+            // No holder of the lock waits for the pool, so the pool may wait for the lock.
+            work::run(py, |cancel| {
+                let clicks = clicks(cancel)?;
+                self.lock_detached().push_cancellable(clicks, cancel)
             })?
         };
         Ok((!ended.is_empty()).then(|| ended.into()))
     }
 
     fn flush(&self, py: Python<'_>) -> PyResult<PySessions> {
-        let flush = || self.sessionizer.lock().unwrap_or_else(PoisonError::into_inner).flush();
-        Ok(py.detach(flush)?.into())
+        Ok(py.detach(|| self.lock_detached().flush())?.into())
     }
 
     fn account<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -109,6 +116,10 @@ impl PySessionizer {
 }
 
 impl PySessionizer {
+    fn lock_detached(&self) -> MutexGuard<'_, Sessionizer> {
+        self.sessionizer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Lets go of the GIL while it waits, since the lock's holder may be waiting for that.
     fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Sessionizer> {
         self.sessionizer.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
@@ -134,6 +145,7 @@ impl Column {
             column.has_numbers = are_integers(chunks.data_type());
             for chunk in chunks {
                 column.cells.extend(&chunk?)?;
+                values.py().check_signals()?;
             }
         }
         Ok(column)

@@ -7,6 +7,9 @@ use super::times::{Decimal, Evidence};
 use crate::pages::{PageId, Pages};
 use crate::sessions::Time;
 
+/// How often long work looks whether it was cancelled.
+pub const CLICKS_PER_CHECK: usize = 1 << 16;
+
 /// A hash that stands for a visitor or a session, the same in every process. Zero is nobody.
 pub type Key = u64;
 

@@ -8,7 +8,7 @@ use arrow_schema::DataType;
 
 use super::account::Account;
 use super::cells::{Cells, are_integers, speller};
-use super::clicks::Clicks;
+use super::clicks::{CLICKS_PER_CHECK, Clicks};
 use super::escapes::Escapes;
 use super::formats::{Listed, Parsed};
 use super::names::{is_known, list_of_pages, normalised};
@@ -17,6 +17,7 @@ use super::plan::{Columns, Mark, Plan};
 use super::rules::Rules;
 use super::sifter::{Agents, Sifter};
 use crate::arrow::lists::{append_lists, is_list};
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 
 const SLICE_ROWS: usize = 1 << 15;
@@ -266,7 +267,7 @@ impl Slice {
                 };
                 let cells: Vec<_> = plan.used().into_iter().map(read).collect::<Result<_>>()?;
                 let place = |row| format!("{name}, row {}", self.first_row + row);
-                sift(&cells, plan, rules, agents, &place).map(Parsed::Clicks)
+                sift(&cells, plan, rules, agents, &place, &Cancel::default()).map(Parsed::Clicks)
             }
         }
     }
@@ -279,11 +280,15 @@ pub fn sift(
     rules: &Rules,
     agents: &mut Agents,
     place: &dyn Fn(usize) -> String,
+    cancel: &Cancel,
 ) -> Result<Clicks> {
     let mut sifter = Sifter::new(rules, plan, agents, place);
     let (width, rows) = columns.last().map_or((0, 0), |(at, cells)| (at + 1, cells.len()));
     let mut cells = vec![&b""[..]; width];
     for row in 0..rows {
+        if row % CLICKS_PER_CHECK == 0 {
+            cancel.check()?;
+        }
         columns.iter().for_each(|(at, column)| cells[*at] = column.get(row));
         sifter.row(&cells, row)?;
     }

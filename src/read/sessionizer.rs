@@ -12,11 +12,12 @@ use hashlink::linked_hash_map::Entry;
 use serde::{Deserialize, Serialize};
 
 use super::account::{Account, Reason};
-use super::clicks::{Addresses, Clicks, Key};
+use super::clicks::{Addresses, CLICKS_PER_CHECK, Clicks, Key};
 use super::clock::Clock;
 use super::options::Options;
 use super::sites::{Tally, intern_final};
 use super::times::Evidence;
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::pages::PageKind;
 use crate::sessions::{Sessions, Span, Time};
@@ -28,6 +29,8 @@ const QUIET: usize = 64;
 /// Bytes, rounded up for the slack of containers and of the allocator.
 const WAITING_BYTES: usize = 2 * size_of::<Waiting>() + 32;
 const OPEN_BYTES: usize = size_of::<Open>() + 104;
+/// Holds a short session without growing, and fits within the slack of `OPEN_BYTES`.
+const FIRST_PAGES_BYTES: usize = 48;
 
 /// Its state holds visitors only as hashes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,7 +124,20 @@ impl Sessionizer {
     }
 
     /// Takes clicks, and returns the sessions that have ended. After an error nothing has changed.
-    pub fn push(&mut self, mut batch: Clicks) -> Result<Sessions> {
+    pub fn push(&mut self, batch: Clicks) -> Result<Sessions> {
+        self.take(batch, &Cancel::default())
+    }
+
+    /// As [`Self::push`], but on a copy of the state, so that a cancel changes nothing either.
+    pub fn push_cancellable(&mut self, batch: Clicks, cancel: &Cancel) -> Result<Sessions> {
+        let mut copy = self.clone();
+        let ended = copy.take(batch, cancel)?;
+        cancel.check()?;
+        *self = copy;
+        Ok(ended)
+    }
+
+    fn take(&mut self, mut batch: Clicks, cancel: &Cancel) -> Result<Sessions> {
         self.admit(&mut batch)?;
         let names: Vec<Arc<[u8]>> =
             (0..).take(batch.pages.len()).map(|page| batch.pages.key(page).into()).collect();
@@ -130,6 +146,9 @@ impl Sessionizer {
         self.addresses.add(batch.addresses);
         let mut ended = Vec::new();
         for (arrival, click) in (first_arrival..).zip(&batch.clicks) {
+            if arrival.is_multiple_of(CLICKS_PER_CHECK as u64) {
+                cancel.check()?;
+            }
             let is_quiet = self.open.len() + self.in_order.len() + self.out_of_order.len() < QUIET;
             if !self.clock.observe(click.time, is_quiet) {
                 self.account.retract(Reason::Late);
@@ -140,7 +159,7 @@ impl Sessionizer {
             self.catch_up(self.clock.horizon(), &mut ended);
             self.make_room(&mut ended);
         }
-        self.sessions_of(ended)
+        self.sessions_of(ended, cancel)
     }
 
     /// Ends all sessions. Clicks may then start again from any time.
@@ -150,7 +169,7 @@ impl Sessionizer {
         while self.end_longest_idle(&mut ended) {}
         self.clock.reset();
         ended.sort_unstable_by_key(|session| (session.start, session.arrival));
-        self.sessions_of(ended)
+        self.sessions_of(ended, &Cancel::default())
     }
 
     /// Checks a batch, settles its doubtful times, and counts its views by site.
@@ -232,7 +251,13 @@ impl Sessionizer {
     #[inline]
     fn join(&mut self, click: Waiting, ended: &mut Vec<Open>) {
         let Waiting { time, arrival, key, page } = click;
-        let new = || Open { start: time, end: time, arrival, pages: Vec::new(), last_page: 0 };
+        let new = || Open {
+            start: time,
+            end: time,
+            arrival,
+            pages: Vec::with_capacity(FIRST_PAGES_BYTES),
+            last_page: 0,
+        };
         let session = match self.open.entry(key) {
             Entry::Vacant(entry) => entry.insert(new()),
             Entry::Occupied(mut entry) => {
@@ -264,7 +289,7 @@ impl Sessionizer {
         true
     }
 
-    fn sessions_of(&mut self, ended: Vec<Open>) -> Result<Sessions> {
+    fn sessions_of(&mut self, ended: Vec<Open>, cancel: &Cancel) -> Result<Sessions> {
         // The first name that is handed out binds all the later ones.
         if self.keep_host.is_none() && self.tally.has_sites() && !ended.is_empty() {
             self.keep_host = Some(std::mem::take(&mut self.tally).needs_hosts());
@@ -272,6 +297,7 @@ impl Sessionizer {
         let (kind, keep_host) = (self.kind.unwrap_or(PageKind::Text), self.keep_host == Some(true));
         let mut sessions = Sessions::default();
         for session in ended {
+            cancel.check()?;
             let mut last = None;
             for name in session.pages() {
                 let page = intern_final(&mut sessions.pages, kind, name, keep_host)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hashbrown::{HashSet, HashTable};
 
 use super::account::{Account, Reason};
-use super::clicks::{Addresses, Clicks, Key};
+use super::clicks::{Addresses, CLICKS_PER_CHECK, Clicks, Key};
 use super::options::Options;
 use super::sites::{Tally, intern_final};
 use super::times::{Decimal, Evidence};
@@ -16,7 +16,6 @@ use crate::pages::{PageId, PageKind, Pages};
 use crate::sessions::{Sessions, Span, Time};
 
 const NONE: u32 = u32::MAX;
-const CLICKS_PER_CHECK: usize = 1 << 16;
 
 /// A click in 16 bytes.
 #[derive(Clone, Copy)]

@@ -1,4 +1,5 @@
 import pickle
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -163,3 +164,35 @@ def test_a_bad_push_changes_nothing(columns, error):
     with pytest.raises(error):
         sessionizer.push_many(*columns)
     assert list(sessionizer.flush()) == [("first",)]
+
+
+def new_visitors(count):
+    clicks = np.arange(count)
+    return pa.array(clicks // 2), pa.array(NOW + clicks // 100), pa.array(clicks % 7)
+
+
+def test_a_large_batch_gives_the_sessions_that_its_parts_give():
+    columns, whole, parted = new_visitors(2**21), Sessionizer(), Sessionizer()
+    ended = pa.table(whole.push_many(*columns))
+    halves = [
+        pa.table(parted.push_many(*(column.slice(start, 2**20) for column in columns)))
+        for start in (0, 2**20)
+    ]
+    assert ended.num_rows > 900_000
+    assert ended.equals(pa.concat_tables(halves))
+    assert pa.table(whole.flush()).equals(pa.table(parted.flush()))
+
+
+def test_ctrl_c_in_a_large_batch_leaves_the_sessionizer_as_it_was():
+    columns, sessionizer = new_visitors(8_000_000), Sessionizer()
+    sessionizer.push("ann", NOW, 1)
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with pytest.raises(KeyboardInterrupt):
+            sessionizer.push_many(*columns)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+    assert sessionizer.report.rows == 1
+    assert list(sessionizer.flush()) == [(1,)]
