@@ -68,7 +68,8 @@ pub struct Pages {
     keys: Vec<u8>,
     /// Page `id` is `keys[offsets[id]..offsets[id + 1]]`.
     offsets: Vec<u32>,
-    index: HashTable<PageId>,
+    /// Each page's hash and id. With the hashes at hand, the table grows without reading a key.
+    index: HashTable<(u32, PageId)>,
     hasher: RandomState,
     recent: Recent,
 }
@@ -175,27 +176,39 @@ impl Pages {
 
     #[inline]
     pub fn key(&self, id: PageId) -> &[u8] {
-        key_at(&self.keys, &self.offsets, id)
+        &self.keys[self.offsets[id as usize] as usize..self.offsets[id as usize + 1] as usize]
     }
 
     #[inline]
     fn find_key(&self, kind: PageKind, key: &[u8]) -> Option<PageId> {
-        if self.kind != Some(kind) {
-            return None;
-        }
-        self.index.find(hash(&self.hasher, key), |&id| self.key(id) == key).copied()
+        self.find_hashed(kind, key, self.hash(key))
     }
 
-    /// Interns the page whose [`Pages::key`] this is.
+    #[inline]
+    fn find_hashed(&self, kind: PageKind, key: &[u8], hash: u32) -> Option<PageId> {
+        let is_same = |&(other, id): &(u32, PageId)| other == hash && self.key(id) == key;
+        let found = self.index.find(widen(hash), is_same).filter(|_| self.kind == Some(kind));
+        found.map(|&(_, id)| id)
+    }
+
+    #[inline]
+    fn hash(&self, key: &[u8]) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(key);
+        hasher.finish() as u32
+    }
+
+    /// Interns a page by the bytes that [`Pages::key`] gives for it.
     #[inline]
     pub fn intern_key(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
-        match self.find_key(kind, key) {
+        let hash = self.hash(key);
+        match self.find_hashed(kind, key, hash) {
             Some(id) => Ok(id),
-            None => self.insert(kind, key),
+            None => self.insert(kind, key, hash),
         }
     }
 
-    fn insert(&mut self, kind: PageKind, key: &[u8]) -> Result<PageId> {
+    fn insert(&mut self, kind: PageKind, key: &[u8], hash: u32) -> Result<PageId> {
         kind.join(&mut self.kind)?;
         if self.keys.len() + key.len() > MAX_NAME_BYTES || self.len() == MAX_PAGES {
             return Err(Error::Limit(format!(
@@ -205,8 +218,7 @@ impl Pages {
         let id = self.len() as PageId;
         self.keys.extend_from_slice(key);
         self.offsets.push(self.keys.len() as u32);
-        let rehash = |&id: &PageId| hash(&self.hasher, key_at(&self.keys, &self.offsets, id));
-        self.index.insert_unique(hash(&self.hasher, key), id, rehash);
+        self.index.insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
         Ok(id)
     }
 }
@@ -252,14 +264,8 @@ fn int_key(number: i64) -> [u8; 8] {
     (number ^ i64::MIN).to_be_bytes()
 }
 
+/// The table wants a hash whose highest and lowest bits both vary.
 #[inline]
-fn key_at<'a>(keys: &'a [u8], offsets: &[u32], id: PageId) -> &'a [u8] {
-    &keys[offsets[id as usize] as usize..offsets[id as usize + 1] as usize]
-}
-
-#[inline]
-fn hash(state: &RandomState, key: &[u8]) -> u64 {
-    let mut hasher = state.build_hasher();
-    hasher.write(key);
-    hasher.finish()
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }

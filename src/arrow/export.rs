@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::builder::LargeStringBuilder;
 use arrow_array::{
-    ArrayRef, Float64Array, Int64Array, LargeListArray, RecordBatch, RecordBatchIterator,
-    RecordBatchReader, TimestampMicrosecondArray,
+    ArrayRef, Float64Array, Int64Array, LargeListArray, LargeStringArray, RecordBatch,
+    RecordBatchIterator, RecordBatchReader, TimestampMicrosecondArray,
 };
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, Field};
@@ -83,17 +82,15 @@ fn session_columns(sessions: &Sessions, rows: Range<usize>) -> Columns {
 }
 
 fn page_lists(pages: &Pages, clicks: &[PageId], offsets: OffsetBuffer<i64>) -> ArrayRef {
-    let mut numbers = Vec::new();
-    let mut names = LargeStringBuilder::new();
-    for &click in clicks {
-        match pages.get(click) {
-            Page::Int(number) => numbers.push(number),
-            Page::Text(name) => names.append_value(name),
-        }
-    }
-    let values: ArrayRef = match pages.kind() {
-        Some(PageKind::Int) => Arc::new(Int64Array::from(numbers)),
-        _ => Arc::new(names.finish()),
+    let values: ArrayRef = if pages.kind() == Some(PageKind::Int) {
+        let number = |&click| if let Page::Int(number) = pages.get(click) { number } else { 0 };
+        Arc::new(Int64Array::from_iter_values(clicks.iter().map(number)))
+    } else {
+        let names = || clicks.iter().map(|&click| pages.key(click));
+        let ends = OffsetBuffer::from_lengths(names().map(<[u8]>::len));
+        let mut bytes = Vec::with_capacity(ends[clicks.len()] as usize);
+        names().for_each(|name| bytes.extend_from_slice(name));
+        Arc::new(LargeStringArray::new(ends, bytes.into(), None))
     };
     let field = Arc::new(Field::new_list_field(values.data_type().clone(), true));
     Arc::new(LargeListArray::new(field, offsets, values, None))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::summary::Node;
 
 /// Bytes that are held for a name besides its own, for a buffered click or session, and for a node.
-const NAME_HELD: usize = 16;
+const NAME_HELD: usize = 20;
 const ENTRY_HELD: usize = 4;
 const TIME_HELD: usize = 8;
 const NODE_HELD: usize = size_of::<Node>();
