@@ -10,6 +10,7 @@ use std::{panic, thread};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 
+use super::allocator::Keep;
 use super::arrow::ArrayStream;
 use super::sessions::PySessions;
 use super::work;
@@ -128,7 +129,8 @@ impl PyReader {
         job: impl FnOnce(&mut Reader, &Cancel) -> Result<T> + Send,
     ) -> PyResult<T> {
         work::run(py, |cancel| {
-            job(&mut self.reader.lock().unwrap_or_else(PoisonError::into_inner), cancel)
+            let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+            Keep::Buffers.during(|| job(&mut reader, cancel))
         })
     }
 }
