@@ -16,6 +16,7 @@ use crate::pages::{PageId, PageKind, Pages};
 use crate::sessions::{Sessions, Span, Time};
 
 const NONE: u32 = u32::MAX;
+const CLICKS_PER_CHUNK: usize = 1 << 18;
 
 /// A click in 16 bytes.
 #[derive(Clone, Copy)]
@@ -29,7 +30,10 @@ struct Stored {
 
 #[derive(Default)]
 pub struct Visits {
+    /// Until the end, all but the latest clicks wait in `chunks`: an array that doubles is held twice.
     clicks: Vec<Stored>,
+    chunks: Vec<Vec<Stored>>,
+    count: usize,
     ranks: Vec<Decimal>,
     other_times: Vec<(usize, Time)>,
     evidence: Evidence,
@@ -54,12 +58,17 @@ impl Visits {
                 "its clicks and the earlier ones are not both ordered by time; read them apart";
             return Err(Error::Data(why.into()));
         }
-        if self.clicks.len() + batch.clicks.len() > MAX_CLICKS {
+        if self.count + batch.clicks.len() > MAX_CLICKS {
             return Err(Error::Limit(format!(
                 "a data set holds at most {MAX_CLICKS} clicks; use `navmine stream` or navmine.spark"
             )));
         }
-        let start = self.clicks.len();
+        let start = self.count;
+        self.count += batch.clicks.len();
+        if self.clicks.len() + batch.clicks.len() > CLICKS_PER_CHUNK {
+            let next = Vec::with_capacity(CLICKS_PER_CHUNK.max(batch.clicks.len()));
+            self.chunks.push(std::mem::replace(&mut self.clicks, next));
+        }
         self.other_times.extend(batch.other_times.iter().map(|&(at, time)| (start + at, time)));
         self.ranks.extend(batch.ranks);
         self.addresses.add(batch.addresses);
@@ -78,11 +87,11 @@ impl Visits {
     }
 
     pub fn end_input(&mut self) {
-        self.input_ends.push(self.clicks.len());
+        self.input_ends.push(self.count);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.clicks.is_empty()
+        self.count == 0
     }
 
     /// `None` if there were only session ids.
@@ -98,6 +107,10 @@ impl Visits {
         cancel: &Cancel,
     ) -> Result<Sessions> {
         let is_session = std::mem::take(&mut self.groups).is_session;
+        if !self.chunks.is_empty() {
+            let latest = std::mem::replace(&mut self.clicks, Vec::with_capacity(self.count));
+            self.chunks.drain(..).chain([latest]).for_each(|chunk| self.clicks.extend(chunk));
+        }
         let use_other = self.evidence.favours_other()?;
         for (at, time) in std::mem::take(&mut self.other_times).into_iter().filter(|_| use_other) {
             self.clicks[at].time = time;
