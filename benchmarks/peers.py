@@ -1,5 +1,6 @@
 """The pattern miners that more than one job runs: rusket and SPMF."""
 
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,7 +30,7 @@ def spmf(algorithm: str, data: DataSet, argument: str, cap: float) -> Timing | N
             _, seconds = stopwatch(lambda: run(command, cap))
         except TimeoutError:
             return None
-        return Timing(seconds, 0, 0, digest_spmf(output))
+        return Timing(seconds, 0, 0, (digest_top if algorithm == "TKS" else digest_spmf)(output))
 
 
 def spmf_share(data: DataSet, count: int) -> str:
@@ -38,9 +39,17 @@ def spmf_share(data: DataSet, count: int) -> str:
 
 
 def digest_spmf(path: Path) -> tuple[int, int, int, int]:
+    return digest(_spmf_rows(path))
+
+
+def digest_top(path: Path) -> tuple[int, ...]:
+    """Digest a top k without its last tie, of which SPMF keeps an arbitrary part."""
+    rows = list(_spmf_rows(path))
+    lowest = min(support for _, support in rows)
+    return (*digest(row for row in rows if row[1] > lowest), lowest)
+
+
+def _spmf_rows(path: Path) -> Iterator[tuple[list[int], int]]:
     with path.open() as file:
-        rows = (line.partition("#SUP:") for line in file if "#SUP:" in line)
-        return digest(
-            ([int(item) for item in pages.split() if item[0] != "-"], int(rest.split()[0]))
-            for pages, _, rest in rows
-        )
+        for pages, _, rest in (line.partition("#SUP:") for line in file if "#SUP:" in line):
+            yield [int(item) for item in pages.split() if item[0] != "-"], int(rest.split()[0])

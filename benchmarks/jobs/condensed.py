@@ -10,7 +10,7 @@ import navmine
 
 from benchmarks.data import Bench, DataSet
 from benchmarks.measure import Timing, in_child, timed
-from benchmarks.peers import digest_spmf, spmf, spmf_share
+from benchmarks.peers import digest_spmf, digest_top, spmf, spmf_share
 from benchmarks.results import Row, Table, Verdict, agreement, least_speedup, mean_speedup
 
 # SPMF's MaxSP is left out, as its answers are wrong.
@@ -27,7 +27,8 @@ def file_to_file(data: DataSet, options: dict[str, Any]) -> Timing:
             with output.open("wb") as file:
                 frequent_patterns(read(data.spmf), **options).write(file, "spmf")
 
-        return timed(work, lambda _: digest_spmf(output))
+        as_compared = digest_top if "k" in options else digest_spmf
+        return timed(work, lambda _: (as_compared(output), digest_spmf(output)[:3]))
 
 
 def beside_all(data: DataSet, k: int) -> Row:
@@ -75,7 +76,8 @@ def run(bench: Bench) -> Iterator[Table]:
         "From an SPMF file to an SPMF file. SPMF's time is that of its best algorithm, and "
         f"includes the JVM's start. It is stopped after {bench.cap:g} s, or {_LEAST_RATIO} times "
         "navmine's time if that is more; the ratio is then a floor, and the answer is compared "
-        "with a known one where there is one.",
+        "with a known one where there is one. A top k is compared down to its last support, but "
+        "not in the rows that have it, since SPMF keeps only some of them.",
         rows,
         [
             mean_speedup("Closed, maximal and top-k, mean", rows, 100, headline),
@@ -93,16 +95,16 @@ def _race(bench: Bench, data: DataSet, job: str, options: dict[str, Any], argume
             best, peer, seconds = algorithm, timing, timing.seconds
 
     if peer:
-        answer = agreement(peer.answer, ours.answer, alone.answer)
+        answer = agreement(peer.answer, ours.answer[0], alone.answer[0])
     elif known := bench.known_answer(data, options):
-        answer = agreement(known, ours.answer[:3], alone.answer[:3])
+        answer = agreement(known, ours.answer[1], alone.answer[1])
     else:
         answer = "not compared"
     return {
         "set": data.name,
         "job": job,
         "threshold or k": options.get("k") or options["min_support"],
-        "patterns": ours.answer[0],
+        "patterns": ours.answer[1][0],
         "algorithm": best,
         "SPMF (s)": seconds,
         "stopped": peer is None,
