@@ -17,12 +17,12 @@ pub enum Keep {
     /// For a job that has promised a bound on memory.
     Nothing = 0,
     /// For a job that reuses its buffers, but whose growing arrays leave ever larger blocks behind.
-    Buffers = 3 << 10,
+    Buffers = 1536,
     Most = 32 << 10,
 }
 
 impl Keep {
-    pub fn from_now_on(self) {
+    pub fn apply(self) {
         option_set(mi_option_arena_purge_immediate_size, self as c_long);
     }
 
@@ -30,10 +30,10 @@ impl Keep {
     pub fn during<T>(self, job: impl FnOnce() -> T) -> T {
         static JOBS: AtomicUsize = AtomicUsize::new(0);
         JOBS.fetch_add(1, Relaxed);
-        self.from_now_on();
+        self.apply();
         let outcome = job();
         if JOBS.fetch_sub(1, Relaxed) == 1 {
-            Self::Most.from_now_on();
+            Self::Most.apply();
         }
         outcome
     }
