@@ -5,7 +5,7 @@
 use navmine::cancel::Cancel;
 use navmine::pages::{Page, Pages};
 use navmine::query::{Kind, Query, Shape};
-use navmine::tkp::{Feed, Forest};
+use navmine::tkp::{Feed, Forest, Glossary};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     navmine_fuzz::keep_to_this_thread();
@@ -35,7 +35,9 @@ fn add<'a>(
 ) {
     let mut pages = Pages::default();
     let session: Vec<_> = session.flat_map(|page| pages.intern(&page)).collect();
-    let _ = forest.add(&session, Some(40.0 * step as f64), &mut Feed::new(&pages), Some(cancel));
+    let glossary = &mut Glossary::default();
+    let feed = &mut Feed::new(&pages, glossary);
+    let _ = forest.add(&session, Some(40.0 * step as f64), feed, Some(cancel));
 }
 
 fn ask(forest: &Forest, cancel: &Cancel) {
