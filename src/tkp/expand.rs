@@ -103,8 +103,8 @@ impl<'a> Expander<'a> {
             let Cell { pairs, count, sum, .. } = std::mem::take(cell);
             let (count, sum) = (f64::from(count), sums[sum as usize]);
             let lower = sum.lower + count;
-            let upper = (missed + sum.upper + count).min(place.bounds.upper).max(lower);
-            let bounds = Bounds { lower, upper };
+            let upper = (missed + sum.upper + count).max(lower).min(place.bounds.upper);
+            let bounds = Bounds { lower: lower.min(upper), upper };
             if page != stop && lower > 0.0 && keep(page, bounds) {
                 let (start, block) = (end, Rc::clone(&place.block));
                 end += pairs;

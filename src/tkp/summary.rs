@@ -137,13 +137,19 @@ impl Summary {
 }
 
 impl LooseSummary {
-    /// Gives up the nodes that do not outrank `cut`.
+    /// Gives up the nodes that do not outrank `cut`, and all below them: in a damaged snapshot, a
+    /// child can outrank its parent.
     pub fn prune(&mut self, cut: Rank) {
+        let mut kept_depth = 0;
         self.nodes.retain(|node| {
-            if node.rank() <= cut {
+            let is_kept = node.rank() > cut && node.depth <= kept_depth + 1;
+            if is_kept {
+                kept_depth = node.depth;
+            } else {
+                kept_depth = kept_depth.min(node.depth - 1);
                 self.missed.cover(node.bounds.upper, node.depth as usize);
             }
-            node.rank() > cut
+            is_kept
         });
     }
 
@@ -182,5 +188,21 @@ impl TryFrom<LooseSummary> for Summary {
             return Ok(loose.tighten());
         }
         Err(Error::Snapshot("its trees are malformed".into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_that_outranks_its_parent_is_pruned_with_it() {
+        let node =
+            |page, depth, upper| LooseNode { page, depth, bounds: Bounds { lower: 1.0, upper } };
+        let nodes = vec![node(0, 1, 9.0), node(1, 1, 2.0), node(2, 2, 7.0)];
+        let mut summary = LooseSummary { nodes, missed: Missed::default() };
+        summary.prune(Rank::new(5.0, 1));
+        let summary = summary.tighten();
+        assert_eq!((summary.nodes.len(), summary.missed.short), (1, 7.0));
     }
 }
