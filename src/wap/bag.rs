@@ -1,7 +1,7 @@
 //! Sessions as the miner takes them: only the pages that matter, and equal sessions only once.
 
 use std::hash::BuildHasher;
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 use std::ops::Range;
 
 use foldhash::fast::{FixedState, RandomState};
@@ -67,29 +67,32 @@ pub struct Recoding<'a> {
 /// Distinct branches, none of them empty.
 #[derive(Clone, Default)]
 pub struct Bag {
-    steps: Vec<Code>,
-    entries: Vec<BagEntry>,
+    /// Each branch's steps, and then its weight and its tag: one trip to memory brings them all.
+    text: Vec<u32>,
+    wholes: Vec<Tail>,
     /// All codes are below this.
     pub alphabet: usize,
 }
 
-#[derive(Clone, Copy)]
-struct BagEntry {
-    start: u32,
-    end: u32,
-    weight: u32,
-    tag: u32,
+/// A branch of a bag, from one of its steps on.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tail {
+    pub from: u32,
+    /// The same for all tails of one branch, and never 0.
+    pub to: u32,
 }
+
+/// The weight and the tag.
+const TRAILER: usize = 2;
 
 impl Branches for Bag {
     fn len(&self) -> usize {
-        self.entries.len()
+        self.wholes.len()
     }
 
     #[inline]
     fn branch(&self, index: usize) -> Branch<'_> {
-        let entry = &self.entries[index];
-        Branch { steps: self.steps_of(entry), weight: entry.weight, tag: entry.tag }
+        self.get(self.wholes[index])
     }
 }
 
@@ -123,44 +126,58 @@ impl Bag {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Branch<'_>> + Clone {
-        (0..self.entries.len()).map(|index| self.branch(index))
+        self.wholes.iter().map(|&whole| self.get(whole))
+    }
+
+    /// Each branch from its first step. They lie in this order, unless the bag was sorted.
+    pub fn wholes(&self) -> &[Tail] {
+        &self.wholes
+    }
+
+    #[inline(always)]
+    pub fn get(&self, Tail { from, to }: Tail) -> Branch<'_> {
+        let stored = &self.text[from as usize..to as usize + TRAILER];
+        let (steps, &[weight, tag]) = stored.split_last_chunk().expect("it has a trailer");
+        Branch { steps, weight, tag }
+    }
+
+    /// Starts to bring `tails` into the cache, many at a time, and returns their number of steps.
+    #[inline]
+    pub fn fetch(&self, tails: &[Tail]) -> usize {
+        black_box(tails.iter().fold(0, |all, tail| all | self.text[tail.from as usize]));
+        tails.iter().map(|tail| (tail.to - tail.from) as usize).sum()
     }
 
     pub fn step_count(&self) -> usize {
-        self.steps.len()
+        self.text.len() - TRAILER * self.wholes.len()
     }
 
     /// Puts the branches in the order of a tree's leaves.
     pub fn sort(&mut self) {
         // Most comparisons are settled by the first steps, which a key holds without a look-up.
         let bits = usize::BITS - self.alphabet.leading_zeros();
-        let key = |entry: &BagEntry| {
-            let firsts = self.steps_of(entry).iter().take((u64::BITS / bits.max(1)) as usize);
+        let key = |whole| {
+            let firsts = self.get(whole).steps.iter().take((u64::BITS / bits.max(1)) as usize);
             let place = |(index, &code)| u64::from(code + 1) << (u64::BITS - bits * index);
             (1..).zip(firsts).map(place).sum::<u64>()
         };
-        let mut keyed: Vec<_> = self.entries.iter().map(|entry| (key(entry), *entry)).collect();
-        keyed.par_sort_unstable_by(|(a_key, a), (b_key, b)| {
-            a_key.cmp(b_key).then_with(|| self.steps_of(a).cmp(self.steps_of(b)))
+        let mut keyed: Vec<_> = self.wholes.iter().map(|&whole| (key(whole), whole)).collect();
+        keyed.par_sort_unstable_by(|&(a_key, a), &(b_key, b)| {
+            a_key.cmp(&b_key).then_with(|| self.get(a).steps.cmp(self.get(b).steps))
         });
-        self.entries = keyed.into_iter().map(|(_, entry)| entry).collect();
-    }
-
-    #[inline]
-    fn steps_of(&self, entry: &BagEntry) -> &[Code] {
-        &self.steps[entry.start as usize..entry.end as usize]
+        self.wholes = keyed.into_iter().map(|(_, whole)| whole).collect();
     }
 }
 
 struct Filling {
     bag: Bag,
-    /// Each entry's key and number.
-    index: HashTable<(u64, u32)>,
+    /// Each branch's key and place.
+    index: HashTable<(u64, Tail)>,
     hasher: RandomState,
     /// A branch of up to `packed_steps` steps is its own key, at `bits` a step.
     bits: u32,
     packed_steps: usize,
-    /// The end of the last branch in `bag.steps`, which has spare room after it.
+    /// The end of the last branch in `bag.text`, which has spare room after it.
     used: usize,
 }
 
@@ -198,11 +215,11 @@ impl Filling {
         cancel: &Cancel,
     ) -> Result<()> {
         branches.try_for_each(|branch| {
-            let steps = &mut self.bag.steps;
-            if steps.len() < self.used + branch.steps.len() {
-                steps.resize(self.used + branch.steps.len() + (self.used / 4).min(1 << 12), 0);
+            let (text, needed) = (&mut self.bag.text, self.used + branch.steps.len() + TRAILER);
+            if text.len() < needed {
+                text.resize(needed + (self.used / 4).min(1 << 12), 0);
             }
-            let (room, mut length, mut packed) = (&mut steps[self.used..], 0, 0_u64);
+            let (room, mut length, mut packed) = (&mut text[self.used..], 0, 0_u64);
             for &step in branch.steps {
                 let code = recode(step);
                 let is_kept = (code != HOLE) | keep_holes;
@@ -222,33 +239,28 @@ impl Filling {
     #[inline]
     fn add(&mut self, length: usize, packed: u64, Branch { weight, tag, .. }: Branch) {
         let Self { bag, index, hasher, used, .. } = self;
-        let steps = &bag.steps[*used..*used + length];
+        let steps = &bag.text[*used..*used + length];
         let is_packed = length <= self.packed_steps;
         let key = if is_packed { packed } else { hasher.hash_one(steps) | Self::IS_HASH };
-        let is_same = |&(other, number): &(u64, u32)| {
-            other == key && (is_packed || bag.steps_of(&bag.entries[number as usize]) == steps)
+        let is_same = |&(other, whole): &(u64, Tail)| {
+            other == key && (is_packed || bag.get(whole).steps == steps)
         };
         let hash = hasher.hash_one(key);
-        if let Some(&(_, number)) = index.find(hash, is_same) {
-            let entry = &mut bag.entries[number as usize];
-            entry.weight += weight;
-            entry.tag = entry.tag.wrapping_add(tag);
+        if let Some(&(_, whole)) = index.find(hash, is_same) {
+            let trailer = &mut bag.text[whole.to as usize..][..TRAILER];
+            trailer[0] += weight;
+            trailer[1] = trailer[1].wrapping_add(tag);
         } else {
-            index.insert_unique(hash, (key, bag.entries.len() as u32), |(key, _)| {
-                hasher.hash_one(key)
-            });
-            bag.entries.push(BagEntry {
-                start: *used as u32,
-                end: (*used + length) as u32,
-                weight,
-                tag,
-            });
-            *used += length;
+            let whole = Tail { from: *used as u32, to: (*used + length) as u32 };
+            index.insert_unique(hash, (key, whole), |(key, _)| hasher.hash_one(key));
+            bag.wholes.push(whole);
+            bag.text[*used + length..][..TRAILER].copy_from_slice(&[weight, tag]);
+            *used += length + TRAILER;
         }
     }
 
     fn finish(mut self) -> Bag {
-        self.bag.steps.truncate(self.used);
+        self.bag.text.truncate(self.used);
         self.bag
     }
 }

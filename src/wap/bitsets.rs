@@ -58,7 +58,7 @@ fn bit(code: Code) -> u32 {
 }
 
 impl Bitsets {
-    pub fn new(bag: &Bag, outer_codes: &[Code], with_tags: bool, cancel: &Cancel) -> Result<Self> {
+    pub fn new(bag: Bag, outer_codes: &[Code], with_tags: bool, cancel: &Cancel) -> Result<Self> {
         let mut codes: Vec<usize> = (0..bag.alphabet).collect();
         if bag.alphabet > 64 {
             let mut clicks = [0_u32; MAX_PAGES];
@@ -87,6 +87,7 @@ impl Bitsets {
             }
         }
         let words = 0..bag.alphabet.div_ceil(64);
+        drop(bag);
         let after = match size < SIZE_FOR_THREADS {
             true => words.map(|word| sets_after(&text, word)).collect(),
             false => words.into_par_iter().map(|word| sets_after(&text, word)).collect(),

@@ -3,9 +3,7 @@
 //! First occurrences are not enough here: in `a a a c`, only the last `a` is next to `c`. So a
 //! projection holds every position at which its pattern can end.
 
-use std::ops::Range;
-
-use super::bag::{Bag, Branch, Branches, Code, HOLE};
+use super::bag::{Bag, Branch, Code, HOLE, Tail};
 use super::space::{Frame, Space};
 use super::tally::{Lists, Tally};
 
@@ -14,104 +12,102 @@ pub struct Gapped<'a> {
     pub max_gap: usize,
 }
 
-/// A place in a branch.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    branch: u32,
-    step: u32,
-}
-
+/// What follows each place at which a pattern can end.
 #[derive(Default)]
-pub struct AllEnds {
-    /// In order. The empty pattern has none, and can go on anywhere.
-    ends: Vec<Position>,
-    next: Lists<Position>,
+pub struct AllTails {
+    /// In order.
+    tails: Vec<Tail>,
+    next: Lists<Tail>,
+    /// The empty pattern can go on anywhere.
+    is_whole: bool,
 }
 
 impl Gapped<'_> {
-    /// Visits each position to which the pattern can step, once, with its page and weight.
-    #[inline(always)]
-    fn scan(&self, ends: &[Position], mut visit: impl FnMut(Position, Code, u32)) {
-        let mut visit_window = |branch: u32, window: Range<u32>| {
-            let Branch { steps, weight, .. } = self.bag.branch(branch as usize);
-            for step in window.start..window.end.min(steps.len() as u32) {
-                if steps[step as usize] != HOLE {
-                    visit(Position { branch, step }, steps[step as usize], weight);
-                }
-            }
-        };
-        if ends.is_empty() {
-            (0..self.bag.len() as u32).for_each(|branch| visit_window(branch, 0..u32::MAX));
-        }
-        let mut covered = Position::default();
-        for end in ends {
-            let from = covered.max(Position { step: end.step + 1, ..*end }).step;
-            covered = Position { step: (end.step + 2).saturating_add(self.gap()), ..*end };
-            visit_window(end.branch, from..covered.step);
-        }
+    /// How far into a tail the next step may lie.
+    #[inline]
+    fn window(&self, is_whole: bool) -> u32 {
+        if is_whole { u32::MAX } else { self.max_gap.saturating_add(1).min(u32::MAX as _) as u32 }
     }
 
-    fn gap(&self) -> u32 {
-        self.max_gap.try_into().unwrap_or(u32::MAX)
+    /// Visits the steps that the pattern can take, each once, with the tail that they begin.
+    #[inline(always)]
+    fn scan(&self, tails: &[Tail], is_whole: bool, mut visit: impl FnMut(Tail, Branch)) {
+        let (window, mut covered) = (self.window(is_whole), 0);
+        for tail in tails {
+            let rest = Tail { from: tail.from.max(covered), ..*tail };
+            covered = tail.from.saturating_add(window).min(tail.to);
+            let branch = self.bag.get(rest);
+            visit(
+                rest,
+                Branch { steps: &branch.steps[..(covered - rest.from) as usize], ..branch },
+            );
+        }
     }
 }
 
 impl Space for Gapped<'_> {
-    type Projection = AllEnds;
+    type Projection = AllTails;
 
-    fn whole(&self) -> AllEnds {
-        AllEnds::default()
+    fn whole(&self) -> AllTails {
+        AllTails { tails: self.bag.wholes().to_vec(), is_whole: true, ..AllTails::default() }
     }
 
     fn outer_code(&self, code: Code) -> Code {
         code
     }
 
-    fn count(&self, frame: &mut Frame<AllEnds>, floor: u32, tally: &mut Tally) {
-        let AllEnds { ends, next } = &mut frame.projection;
-        tally.begin(self.bag.alphabet);
-        self.scan(ends, |position, code, weight| {
-            tally.add_in_branch(code, position.branch, weight)
+    fn count(&self, frame: &mut Frame<AllTails>, floor: u32, tally: &mut Tally) {
+        let AllTails { tails, next, is_whole } = &mut frame.projection;
+        let most = tails.len().saturating_mul(self.window(*is_whole) as usize);
+        tally.begin(self.bag.alphabet, self.bag.fetch(tails).min(most));
+        self.scan(tails, *is_whole, |tail, Branch { steps, weight, .. }| {
+            let pages = steps.iter().filter(|&&code| code != HOLE).map(|&code| (code, ()));
+            tally.add_all(pages, |cell, ()| {
+                let is_first = cell.enters(tail.to);
+                cell.add(true, weight * u32::from(is_first));
+            });
         });
         tally.finish(floor, &mut frame.children, next);
     }
 
-    fn link(&self, frame: &mut Frame<AllEnds>, tally: &mut Tally) {
-        let AllEnds { ends, next } = &mut frame.projection;
+    fn link(&self, frame: &mut Frame<AllTails>, tally: &mut Tally) {
+        let AllTails { tails, next, is_whole } = &mut frame.projection;
+        next.make_room();
         tally.with_numbers(&frame.children, |numbers| {
-            next.make_room();
-            self.scan(ends, |position, code, _| next.push(numbers[code as usize], position));
+            self.scan(tails, *is_whole, |tail, branch| {
+                for (from, &code) in (tail.from + 1..).zip(branch.steps) {
+                    let child = numbers.get(code as usize).copied().unwrap_or(HOLE);
+                    next.push(child, Tail { from, ..tail });
+                }
+            });
         });
     }
 
-    fn project(&self, parent: &Frame<AllEnds>, child: usize, into: &mut AllEnds) {
-        parent.projection.next.of(child).clone_into(&mut into.ends);
+    fn project(&self, parent: &Frame<AllTails>, child: usize, into: &mut AllTails) {
+        into.is_whole = false;
+        parent.projection.next.of(child).clone_into(&mut into.tails);
     }
 
-    fn is_absorbed(&self, parent: &AllEnds, _: Code, child: &AllEnds) -> bool {
-        let page_before = |end: &Position| {
-            let before = Position { step: end.step.checked_sub(1)?, ..*end };
-            let earlier = &parent.ends[..parent.ends.partition_point(|&end| end < before)];
-            let reaches = |from: &Position| {
-                from.branch == before.branch && before.step - from.step - 1 <= self.gap()
+    fn is_absorbed(&self, parent: &AllTails, _: Code, child: &AllTails) -> bool {
+        let page_before = |tail: &Tail| {
+            let before = Tail { from: tail.from.checked_sub(2)?, ..*tail };
+            let earlier = &parent.tails[..parent.tails.partition_point(|&tail| tail <= before)];
+            let reaches = |from: &&Tail| {
+                from.to == before.to && before.from - from.from < self.window(parent.is_whole)
             };
-            let is_reached = parent.ends.is_empty() || earlier.last().is_some_and(reaches);
-            let code = self.bag.branch(end.branch as usize).steps[before.step as usize];
-            (is_reached && code != HOLE).then_some(code)
+            earlier.last().filter(reaches)?;
+            Some(self.bag.get(before).steps[0]).filter(|&code| code != HOLE)
         };
-        let first = page_before(&child.ends[0]);
-        first.is_some() && child.ends.iter().all(|end| page_before(end) == first)
+        let first = page_before(&child.tails[0]);
+        first.is_some() && child.tails.iter().all(|tail| page_before(tail) == first)
     }
 
-    fn reach(&self, projection: &AllEnds) -> usize {
-        let rest = |end: &Position| {
-            self.bag.branch(end.branch as usize).steps.len() - end.step as usize - 1
-        };
-        projection.ends.iter().map(rest).max().unwrap_or(usize::MAX)
+    fn reach(&self, projection: &AllTails) -> usize {
+        projection.tails.iter().map(|tail| (tail.to - tail.from) as usize).max().unwrap_or(0)
     }
 
-    fn signature(&self, projection: &AllEnds) -> u32 {
-        let branches = projection.ends.chunk_by(|a, b| a.branch == b.branch);
-        branches.fold(0, |sum, ends| sum.wrapping_add(self.bag.branch(ends[0].branch as usize).tag))
+    fn signature(&self, projection: &AllTails) -> u32 {
+        let branches = projection.tails.chunk_by(|a, b| a.to == b.to);
+        branches.fold(0, |sum, tails| sum.wrapping_add(self.bag.get(tails[0]).tag))
     }
 }

@@ -6,10 +6,9 @@ use super::found::{Found, Listing};
 use super::gapped::Gapped;
 use super::probe::probe;
 use super::search::{Held, Search};
-use super::space::{Narrowed, Rebuild};
+use super::space::{Narrowed, Plan, Rebuild};
 use super::subsumed;
 use super::top::Bar;
-use super::tree::Plan;
 use crate::answer::{Answer, Scale, Supports};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -124,6 +123,7 @@ macro_rules! in_space {
     ($ground:expr, |$space:ident| $job:expr) => {
         match &$ground.layout {
             Layout::Free(Narrowed::Tree($space)) => $job,
+            Layout::Free(Narrowed::Flat($space)) => $job,
             Layout::Free(Narrowed::Bitsets($space)) => $job,
             &Layout::Gapped(ref bag, max_gap) => {
                 let $space = &Gapped { bag, max_gap };

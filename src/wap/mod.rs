@@ -3,14 +3,16 @@
 //! Tang, Turkia and Gallivan, "Mining Web Access Patterns with First-Occurrence Linked WAP-Trees".
 //!
 //! Patterns grow a page at a time ([`search`]). What is left of the sessions after a pattern is its
-//! *projection*, which a [`space::Space`] counts and narrows: the WAP-[`tree`] in general,
-//! [`bitsets`] once few pages are left, and [`gapped`] under a gap limit.
+//! *projection*, which a [`space::Space`] counts and narrows: the paper's WAP-[`tree`], its
+//! branches laid [`flat`] while there are many pages and as [`bitsets`] once there are few, and
+//! [`gapped`] under a gap limit.
 
 mod bag;
 mod bitsets;
 mod closure;
 mod deletions;
 mod embed;
+mod flat;
 mod found;
 mod gapped;
 mod mine;

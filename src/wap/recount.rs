@@ -1,10 +1,10 @@
 //! Counts patterns that are already known.
 
 use super::bag::{Bag, Code, HOLE, Recoding};
+use super::flat::Flat;
 use super::gapped::Gapped;
-use super::space::{Frame, Space};
+use super::space::{Frame, Plan, Space};
 use super::tally::Tally;
-use super::tree::{Plan, Tree};
 use super::{Rebuild, search};
 use crate::answer::{Answer, Children, NO_PARENT, Prefix, Supports};
 use crate::cancel::Cancel;
@@ -40,8 +40,8 @@ pub fn recount_prefixes(
         counter.count_below(&space, NO_PARENT, space.whole())?;
     } else {
         let plan = Plan { rebuild: Rebuild::Never, signatures: false };
-        let tree = Tree::new(bag, (0..alphabet as Code).collect(), plan, cancel)?;
-        counter.count_below(&tree, NO_PARENT, tree.whole())?;
+        let space = Flat { bag, outer_codes: (0..alphabet as Code).collect(), plan };
+        counter.count_below(&space, NO_PARENT, space.whole())?;
     }
     Ok(answer.with_supports(Supports::Exact(counter.supports)))
 }

@@ -81,6 +81,7 @@ impl Search<'_> {
         if self.needs_projection(trail.pattern.len() + 1) {
             match space.narrow(frame, &mut trail.tally, self.cancel)? {
                 Some(Narrowed::Tree(tree)) => return self.enter(&tree, trail, through),
+                Some(Narrowed::Flat(flat)) => return self.enter(&flat, trail, through),
                 Some(Narrowed::Bitsets(bitsets)) => return self.enter(&bitsets, trail, through),
                 None => space.link(frame, &mut trail.tally),
             }

@@ -1,7 +1,8 @@
 //! What the search needs from a representation of the sessions.
 
-use super::bag::Code;
-use super::bitsets::Bitsets;
+use super::bag::{Bag, Branch, Code, Recoding};
+use super::bitsets::{self, Bitsets};
+use super::flat::Flat;
 use super::tally::Tally;
 use super::tree::Tree;
 use crate::cancel::Cancel;
@@ -22,14 +23,51 @@ pub enum Rebuild {
     Always,
     /// When most first occurrences are of infrequent pages.
     Adaptive,
-    /// As `Adaptive`, and bit sets instead of a tree once few pages are left.
+    /// As `Adaptive`, with each tree in the quickest form for its number of pages.
     Fastest,
+}
+
+/// How the spaces of one search are built.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub rebuild: Rebuild,
+    pub signatures: bool,
 }
 
 /// A smaller space that holds just one projection.
 pub enum Narrowed {
     Tree(Tree),
+    Flat(Flat),
     Bitsets(Bitsets),
+}
+
+impl Narrowed {
+    /// The quickest space for `bag` that `plan` allows.
+    pub fn new(bag: Bag, outer_codes: Vec<Code>, plan: Plan, cancel: &Cancel) -> Result<Self> {
+        Ok(if plan.rebuild != Rebuild::Fastest {
+            Self::Tree(Tree::new(bag, outer_codes, plan, cancel)?)
+        } else if bag.alphabet > bitsets::MAX_PAGES {
+            Self::Flat(Flat { bag, outer_codes, plan })
+        } else {
+            Self::Bitsets(Bitsets::new(bag, &outer_codes, plan.signatures, cancel)?)
+        })
+    }
+
+    /// Holds the `branches` of a projection in `outer`, with only the pages of its `children`.
+    pub fn to<'a>(
+        outer: &impl Space,
+        branches: impl Iterator<Item = Branch<'a>>,
+        children: &[Child],
+        plan: Plan,
+        tally: &mut Tally,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let bag = tally.with_numbers(children, |codes| {
+            Bag::collect(branches, &Recoding { codes, keep_holes: false }, children.len(), cancel)
+        })?;
+        let outer_codes = children.iter().map(|child| outer.outer_code(child.code)).collect();
+        Self::new(bag, outer_codes, plan, cancel)
+    }
 }
 
 /// A projection, and the pages that are frequent in it.

@@ -10,18 +10,32 @@ use super::space::Child;
 pub struct Tally {
     cells: Vec<Cell>,
     touched: Vec<Code>,
-    /// By page, the last branch that added to its support.
-    last_branches: Vec<u32>,
+    /// Whether all pages count as touched, which is quicker where most of them come.
+    is_blind: bool,
     /// [`HOLE`] except during [`Tally::with_numbers`].
     numbers: Vec<u32>,
 }
 
-/// A support above a number of occurrences, so that one addition counts both.
-type Cell = u64;
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    /// A support above a number of occurrences, so that one addition counts both.
+    counts: u64,
+    /// The branch of the page's latest step.
+    branch: u32,
+}
 
-#[inline(always)]
-fn one_occurrence(support: u32) -> Cell {
-    Cell::from(support) << 32 | 1
+impl Cell {
+    /// Whether this is the page's first step in `branch`, which is not 0.
+    #[inline(always)]
+    pub fn enters(&mut self, branch: u32) -> bool {
+        std::mem::replace(&mut self.branch, branch) != branch
+    }
+
+    /// Adds an occurrence and its `support`, if it `occurs`.
+    #[inline(always)]
+    pub fn add(&mut self, occurs: bool, support: u32) {
+        self.counts += select_unpredictable(occurs, u64::from(support) << 32 | 1, 0);
+    }
 }
 
 /// The occurrences of each child of a frame, end to end.
@@ -32,50 +46,40 @@ pub struct Lists<T> {
     ends: Vec<u32>,
     /// How many occurrences are of frequent pages, and how many there are in all.
     pub frequent: usize,
-    pub all: usize,
+    all: usize,
 }
 
 impl Tally {
-    pub fn begin(&mut self, alphabet: usize) {
+    /// Gets ready for about so many `steps`.
+    pub fn begin(&mut self, alphabet: usize, steps: usize) {
         if self.cells.len() < alphabet {
-            self.cells.resize(alphabet, 0);
-            self.last_branches.resize(alphabet, 0);
+            self.cells.resize(alphabet, Cell::default());
             self.numbers.resize(alphabet, HOLE);
         }
+        self.is_blind = steps > alphabet / 2;
+        if self.is_blind {
+            self.touched.extend(0..alphabet as Code);
+        }
     }
 
-    /// Adds `(page, is an occurrence, support)` triples.
+    /// Lets `count` add each step to its page's cell. A page's first step of all must occur.
     #[inline(always)]
-    pub fn add_all(&mut self, steps: impl Iterator<Item = (Code, bool, u32)>) {
+    pub fn add_all<T>(
+        &mut self,
+        steps: impl Iterator<Item = (Code, T)>,
+        count: impl Fn(&mut Cell, T),
+    ) {
         let cells = &mut self.cells[..];
-        for (code, occurs, support) in steps {
+        if self.is_blind {
+            return steps.for_each(|(code, step)| count(&mut cells[code as usize], step));
+        }
+        for (code, step) in steps {
             let cell = &mut cells[code as usize];
-            if occurs & (*cell == 0) {
+            if cell.counts == 0 {
                 self.touched.push(code);
             }
-            *cell += select_unpredictable(occurs, one_occurrence(support), 0);
+            count(cell, step);
         }
-    }
-
-    /// As [`Tally::add_all`], but quicker where most pages come. Must end with [`Tally::sweep`].
-    #[inline(always)]
-    pub fn add_blindly(&mut self, steps: impl Iterator<Item = (Code, bool, u32)>) {
-        let cells = &mut self.cells[..];
-        for (code, occurs, support) in steps {
-            cells[code as usize] += select_unpredictable(occurs, one_occurrence(support), 0);
-        }
-    }
-
-    pub fn sweep(&mut self, alphabet: usize) {
-        self.touched.extend(0..alphabet as Code);
-    }
-
-    /// Adds an occurrence. Of those in one branch, only the first adds its `weight` to the support.
-    #[inline(always)]
-    pub fn add_in_branch(&mut self, code: Code, branch: u32, weight: u32) {
-        let last = std::mem::replace(&mut self.last_branches[code as usize], branch);
-        let is_first = (last != branch) | (self.cells[code as usize] == 0);
-        self.add_all([(code, true, weight * u32::from(is_first))].into_iter());
     }
 
     /// Lists the frequent pages in order, plans their `lists`, and blanks the counts.
@@ -84,16 +88,21 @@ impl Tally {
         lists.all = 0;
         for code in self.touched.drain(..) {
             let cell = &mut self.cells[code as usize];
-            let support = (*cell >> 32) as u32;
-            lists.all += *cell as u32 as usize;
-            if support >= floor { children.push(Child { code, support }) } else { *cell = 0 }
+            let support = (cell.counts >> 32) as u32;
+            lists.all += cell.counts as u32 as usize;
+            if support >= floor {
+                children.push(Child { code, support });
+            } else {
+                *cell = Cell::default();
+            }
         }
         children.sort_unstable_by_key(|child| child.code);
         lists.ends.clear();
         lists.frequent = 0;
         for child in children.iter() {
             lists.ends.push(lists.frequent as u32);
-            lists.frequent += std::mem::take(&mut self.cells[child.code as usize]) as u32 as usize;
+            let cell = std::mem::take(&mut self.cells[child.code as usize]);
+            lists.frequent += cell.counts as u32 as usize;
         }
     }
 
@@ -111,6 +120,10 @@ impl Tally {
 }
 
 impl<T: Copy + Default> Lists<T> {
+    pub fn are_mostly_infrequent(&self) -> bool {
+        self.frequent * 2 < self.all
+    }
+
     pub fn make_room(&mut self) {
         self.items.resize(self.frequent, T::default());
     }

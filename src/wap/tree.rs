@@ -7,9 +7,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::bag::{Bag, Branch, Branches, Code, HOLE, Recoding};
-use super::bitsets::{self, Bitsets};
-use super::space::{Child, Frame, Narrowed, Rebuild, Space, share_a_page};
+use super::bag::{Bag, Branch, Branches, Code, HOLE};
+use super::space::{Child, Frame, Narrowed, Plan, Rebuild, Space, share_a_page};
 use super::tally::{Lists, Tally};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -37,13 +36,6 @@ struct Place {
     branch: u32,
 }
 
-/// How the trees of one search are built.
-#[derive(Clone, Copy)]
-pub struct Plan {
-    pub rebuild: Rebuild,
-    pub signatures: bool,
-}
-
 pub struct Tree {
     nodes: Vec<Node>,
     /// One for each node, and one for the end of the last.
@@ -62,17 +54,6 @@ pub struct Subtrees {
     links: Lists<NodeId>,
     /// Whether the only child is the node after each root, and has no links.
     is_forced: bool,
-}
-
-impl Narrowed {
-    /// The quickest space for `bag` that `plan` allows.
-    pub fn new(bag: Bag, outer_codes: Vec<Code>, plan: Plan, cancel: &Cancel) -> Result<Self> {
-        Ok(if plan.rebuild == Rebuild::Fastest && bag.alphabet <= bitsets::MAX_PAGES {
-            Self::Bitsets(Bitsets::new(&bag, &outer_codes, plan.signatures, cancel)?)
-        } else {
-            Self::Tree(Tree::new(bag, outer_codes, plan, cancel)?)
-        })
-    }
 }
 
 impl Tree {
@@ -169,16 +150,12 @@ impl Space for Tree {
 
     fn count(&self, frame: &mut Frame<Subtrees>, floor: u32, tally: &mut Tally) {
         let Subtrees { roots, links, .. } = &mut frame.projection;
-        tally.begin(self.bag.alphabet);
         // This loop also brings the subtrees into the cache, many at a time.
-        let size: usize =
-            roots.iter().map(|&root| (self.nodes[root as usize].end - root) as usize).sum();
-        let steps = |&root| self.below(root).map(|(_, node, first)| (node.code, first, node.count));
-        if size > self.bag.alphabet / 2 {
-            roots.iter().for_each(|root| tally.add_blindly(steps(root)));
-            tally.sweep(self.bag.alphabet);
-        } else {
-            roots.iter().for_each(|root| tally.add_all(steps(root)));
+        let size = roots.iter().map(|&root| (self.nodes[root as usize].end - root) as usize).sum();
+        tally.begin(self.bag.alphabet, size);
+        for &root in roots.iter() {
+            let steps = self.below(root).map(|(_, node, first)| (node.code, (first, node.count)));
+            tally.add_all(steps, |cell, (is_first, count)| cell.add(is_first, count));
         }
         tally.finish(floor, &mut frame.children, links);
     }
@@ -245,23 +222,15 @@ impl Space for Tree {
         tally: &mut Tally,
         cancel: &Cancel,
     ) -> Result<Option<Narrowed>> {
-        let mostly_infrequent = projection.links.frequent * 2 < projection.links.all;
         let pays = match self.plan.rebuild {
             Rebuild::Never => false,
             Rebuild::Always => true,
-            Rebuild::Adaptive => mostly_infrequent,
-            // Otherwise the children's scans together cost less than a copy.
-            Rebuild::Fastest if projection.links.frequent < projection.roots.len() => false,
-            Rebuild::Fastest => mostly_infrequent || children.len() <= bitsets::MAX_PAGES,
+            Rebuild::Adaptive | Rebuild::Fastest => projection.links.are_mostly_infrequent(),
         };
         if !pays || projection.is_forced || projection.roots == [ROOT] {
             return Ok(None);
         }
-        let bag = tally.with_numbers(children, |codes| {
-            let recoding = Recoding { codes, keep_holes: false };
-            Bag::collect(self.branches_below(&projection.roots), &recoding, children.len(), cancel)
-        })?;
-        let outer_codes = children.iter().map(|child| self.outer_code(child.code)).collect();
-        Narrowed::new(bag, outer_codes, self.plan, cancel).map(Some)
+        let branches = self.branches_below(&projection.roots);
+        Narrowed::to(self, branches, children, self.plan, tally, cancel).map(Some)
     }
 }

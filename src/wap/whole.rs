@@ -2,8 +2,8 @@
 
 use super::bag::{Bag, Code, Recoding};
 use super::mine::{code_in_order, mine};
-use super::space::{Rebuild, Space};
-use super::tree::{NodeId, Plan, Tree};
+use super::space::{Plan, Rebuild, Space};
+use super::tree::{NodeId, Tree};
 use crate::answer::Answer;
 use crate::cancel::Cancel;
 use crate::error::Result;
