@@ -1,5 +1,7 @@
 //! The counts of a path's children, by page.
 
+use std::hint::select_unpredictable;
+
 use super::trails::{Occurrence, Steps, Trails};
 use crate::answer::Bounds;
 use crate::pages::PageId;
@@ -79,9 +81,10 @@ impl Cells {
 
     #[inline]
     pub fn count(&mut self, trails: &Trails, steps: Steps) {
+        let coding = trails.coding;
         if let Some(weights) = trails.weights() {
-            return trails.each_step(steps, |at, page, session| {
-                let (cell, sum) = self.add_to_sum(page);
+            return trails.each_step(steps, |at, mark, session| {
+                let (cell, sum) = self.add_to_sum(coding.page(mark));
                 if cell.enters(session) | trails.counts_repeats {
                     sum.lower += weights[at as usize];
                     sum.upper += weights[at as usize];
@@ -89,9 +92,9 @@ impl Cells {
             });
         }
         let (by_page, touched) = (&mut self.by_page[..], &mut self.touched);
-        trails.each_step(steps, |_, page, session| {
-            let cell = add(by_page, touched, page, 1);
-            cell.count += u32::from(cell.enters(session));
+        trails.each_step(steps, |_, mark, session| {
+            let cell = add(by_page, touched, coding.page(mark), 1);
+            cell.count += select_unpredictable(cell.enters(session), coding.sessions(mark), 0);
         });
     }
 
@@ -113,11 +116,20 @@ impl Cells {
         mut put: impl FnMut(&mut Cell, Occurrence),
     ) {
         let (by_page, are_starts) = (&mut self.by_page[..], matches!(steps, Steps::Starts(_)));
-        trails.each_step(steps, |at, page, session| {
-            let cell = &mut by_page[(by_page.len() - 1).min(page as usize)];
+        let coding = trails.coding;
+        trails.each_step(steps, |at, mark, session| {
+            let cell = &mut by_page[(by_page.len() - 1).min(coding.page(mark) as usize)];
             let unread = Trails::unread(at, cell.enters(session));
             put(cell, if are_starts { trails.read(unread) } else { unread });
         });
+    }
+
+    /// Gets a helper ready to fill its outlets from their starts.
+    pub fn rewind(&mut self) {
+        for &page in &self.touched {
+            let cell = &mut self.by_page[page as usize];
+            *cell = Cell { count: u32::from(cell.sum > 0), sum: cell.sum, ..Cell::default() };
+        }
     }
 
     pub fn blank(&mut self) {

@@ -3,8 +3,7 @@
 //! This is the paper's suffix projection done breadth-wise: a path's occurrences are split by their
 //! next page, as in a radix sort, and only for the paths that someone asks about.
 
-use std::rc::Rc;
-use std::slice::IterMut;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -13,6 +12,9 @@ use super::summary::{Missed, Scaled};
 use super::trails::{Occurrence, Steps, Trails};
 use crate::answer::Bounds;
 use crate::pages::PageId;
+
+/// Threads that write within one line of the cache slow each other down.
+const CACHE_LINE_PAIRS: usize = 16;
 
 /// A path, and what it takes to find its children.
 #[derive(Clone)]
@@ -23,7 +25,7 @@ pub struct Place {
     pub bounds: Bounds,
     /// Shared with its siblings: `[start, middle)` holds a (summary, node) pair for each summary
     /// that tracks the path, and `[middle, end)` its occurrences in the trails.
-    block: Rc<[[u32; 2]]>,
+    block: Option<Arc<[[u32; 2]]>>,
     start: u32,
     middle: u32,
     end: u32,
@@ -32,7 +34,7 @@ pub struct Place {
 impl Place {
     pub fn root() -> Self {
         let bounds = Bounds { lower: 0.0, upper: f64::INFINITY };
-        Self { page: 0, depth: 0, bounds, block: Rc::default(), start: 0, middle: 0, end: 0 }
+        Self { page: 0, depth: 0, bounds, block: None, start: 0, middle: 0, end: 0 }
     }
 
     /// Drops the occurrences that lead to no closed path, and tells whether any are left.
@@ -44,8 +46,19 @@ impl Place {
         self.start < self.end
     }
 
+    /// A measure of the work that lies below it.
+    #[inline]
+    pub fn size(&self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline]
+    fn pairs(&self, start: u32, end: u32) -> &[[u32; 2]] {
+        &self.block.as_deref().unwrap_or_default()[start as usize..end as usize]
+    }
+
     fn ends(&self) -> &[Occurrence] {
-        &self.block[self.middle as usize..self.end as usize]
+        self.pairs(self.middle, self.end)
     }
 
     fn steps<'a>(&'a self, trails: &'a Trails) -> Steps<'a> {
@@ -61,7 +74,7 @@ impl Place {
         if self.depth == 0 {
             (0..summaries.len() as u32).for_each(|index| below(index, None));
         }
-        for &[index, id] in &self.block[self.start as usize..self.middle as usize] {
+        for &[index, id] in self.pairs(self.start, self.middle) {
             below(index, Some(id));
         }
     }
@@ -80,6 +93,19 @@ impl<'a> Expander<'a> {
     pub fn new(summaries: &'a [Scaled<'a>], trails: &'a Trails, page_count: usize) -> Self {
         let (cells, helpers) = (Cells::new(page_count), Vec::new());
         Self { trails, summaries, missed: Missed::of_all(summaries), cells, helpers }
+    }
+
+    /// Another one, for another thread.
+    pub fn sibling(&self) -> Self {
+        Self::new(self.summaries, self.trails, self.cells.by_page.len() - 1)
+    }
+
+    /// How many threads pay for the trees below places of this `size` in all. Each costs a table of
+    /// all pages, and a forest's budget has room for two.
+    pub fn threads_for(&self, size: usize) -> usize {
+        const LEAST_SIZE: usize = 1 << 11;
+        let affordable = 2 + size / (4 * self.cells.by_page.len());
+        rayon::current_num_threads().min(affordable).min(size / LEAST_SIZE)
     }
 
     /// Adds to `children` those of `place` that `keep` wants. They come in no particular order.
@@ -106,7 +132,7 @@ impl<'a> Expander<'a> {
             let upper = (missed + sum.upper + count).max(lower).min(place.bounds.upper);
             let bounds = Bounds { lower: lower.min(upper), upper };
             if page != stop && lower > 0.0 && keep(page, bounds) {
-                let (start, block) = (end, Rc::clone(&place.block));
+                let (start, block) = (end, None);
                 end += pairs;
                 (cell.pairs, cell.count) = (start, 1);
                 children.push(Place { page, depth, bounds, block, start, middle: start, end });
@@ -140,8 +166,8 @@ impl<'a> Expander<'a> {
     }
 
     fn distribute(&mut self, place: &Place, parts: &[Steps], size: usize, children: &mut [Place]) {
-        let mut block: Rc<[[u32; 2]]> = std::iter::repeat_n([0; 2], size).collect();
-        let pairs = Rc::get_mut(&mut block).expect("the block is new");
+        let mut block: Arc<[[u32; 2]]> = std::iter::repeat_n([0; 2], size).collect();
+        let pairs = Arc::get_mut(&mut block).expect("the block is new");
         let (trails, by_page) = (self.trails, &mut self.cells.by_page[..]);
         place.each_tracked_child(self.summaries, |index, id| {
             let page = self.summaries[index as usize].summary.nodes[id as usize].page;
@@ -159,7 +185,7 @@ impl<'a> Expander<'a> {
         }
         for child in children {
             self.cells.by_page[child.page as usize] = Cell::default();
-            child.block = Rc::clone(&block);
+            child.block = Some(Arc::clone(&block));
         }
     }
 
@@ -170,25 +196,25 @@ impl<'a> Expander<'a> {
         mut pairs: &mut [[u32; 2]],
         children: &[Place],
     ) {
-        let mut outlets: Vec<_> = parts.iter().map(|_| vec![IterMut::default()]).collect();
+        // The first outlet takes what belongs to the children that are not kept.
+        let mut sinks = vec![[[0; 2]; CACHE_LINE_PAIRS]; parts.len()];
+        let mut outlets: Vec<_> = sinks.iter_mut().map(|sink| vec![&mut sink[..]]).collect();
         for child in children {
             let _tracked = pairs.split_off_mut(..(child.middle - child.start) as usize);
             for (helper, outlets) in self.helpers.iter_mut().zip(&mut outlets) {
                 let cell = &mut helper.by_page[child.page as usize];
                 if cell.pairs > 0 {
-                    cell.enters(0);
                     cell.sum = outlets.len() as u32;
-                    outlets.extend(pairs.split_off_mut(..cell.pairs as usize).map(<[_]>::iter_mut));
+                    outlets.extend(pairs.split_off_mut(..cell.pairs as usize));
                 }
             }
         }
         let trails = self.trails;
         (&mut self.helpers, parts, outlets).into_par_iter().for_each(
             |(helper, &part, mut outlets)| {
+                helper.rewind();
                 helper.distribute(trails, part, |cell, occurrence| {
-                    if let Some(pair) = outlets[cell.sum as usize].next() {
-                        *pair = occurrence;
-                    }
+                    outlets[cell.sum as usize][cell.next_pair()] = occurrence;
                 });
             },
         );

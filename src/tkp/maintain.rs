@@ -47,8 +47,8 @@ impl Bounded {
         let trails =
             Trails::new(&[batch], self.counting, &Shape::default(), self.pages.len(), cancel)?;
         let summaries: Vec<Scaled> = [self.scaled(step)].into_iter().chain(other).collect();
-        let mut expander = Expander::new(&summaries, &trails, self.pages.len());
-        let summary = fold(&mut expander, max_nodes, !self.forgetting.decays(), cancel)?;
+        let expander = Expander::new(&summaries, &trails, self.pages.len());
+        let summary = fold(expander, max_nodes, !self.forgetting.decays(), cancel)?;
 
         let step = self.steps.entry(number).or_default();
         let clicks = step.buffer.clicks.len();
@@ -70,11 +70,11 @@ impl Bounded {
         }
         let loosen = |step: &mut Step| std::mem::take(&mut step.summary).loosen();
         let summaries: Vec<LooseSummary> = self.steps.values_mut().map(loosen).collect();
-        let mut best = vec![Rank::default(); self.pages.len()];
+        let mut best = vec![Rank::NONE; self.pages.len()];
         for node in summaries.iter().flat_map(|summary| &summary.nodes) {
             best[node.page as usize] = node.rank().max(best[node.page as usize]);
         }
-        let is_used = |&page: &PageId| best[page as usize] > Rank::default();
+        let is_used = |&page: &PageId| best[page as usize] > Rank::NONE;
         let mut used: Vec<PageId> = (0..self.pages.len() as PageId).filter(is_used).collect();
         used.sort_by_key(|&page| Reverse(best[page as usize]));
         let mut cost = 0;
@@ -82,7 +82,7 @@ impl Bounded {
             cost += Budget::name_cost(1, self.pages.key(page).len());
             cost > self.budget.tracked_names()
         });
-        let cut = first_too_many.map_or(Rank::default(), |&page| best[page as usize]);
+        let cut = first_too_many.map_or(Rank::NONE, |&page| best[page as usize]);
 
         let (mut pages, mut ids) = (Pages::default(), vec![0; self.pages.len()]);
         for page in used.into_iter().take_while(|&page| best[page as usize] > cut) {

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::batch::Batch;
+use super::copies::{Original, Originals};
 use super::forward::{Counting, Walk};
+use super::marks::{Coding, FIRST, FORK, STOP};
 use super::summary::MAX_PRUNED_DEPTH;
-use super::trails::{FIRST, FLAGS, FORK, NOWHERE, STOP, Size, parent};
+use super::trails::{NOWHERE, Size, parent};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pages::PageId;
@@ -15,6 +17,7 @@ use crate::query::Shape;
 pub struct Stretch<'a> {
     /// The position at which it begins.
     base: u32,
+    coding: Coding,
     marks: &'a mut [u32],
     links: &'a mut [u32],
     weights: &'a mut [f64],
@@ -29,11 +32,12 @@ pub struct Stretch<'a> {
 impl<'a> Stretch<'a> {
     pub fn new(
         base: u32,
+        coding: Coding,
         marks: &'a mut [u32],
         links: &'a mut [u32],
         weights: &'a mut [f64],
     ) -> Self {
-        Self { base, marks, links, weights, ..Self::default() }
+        Self { base, coding, marks, links, weights, ..Self::default() }
     }
 
     pub fn fill(
@@ -45,6 +49,7 @@ impl<'a> Stretch<'a> {
         cancel: &Cancel,
     ) -> Result<()> {
         let is_anchored = shape.anchors().count() > 0;
+        let mut originals = Originals::for_sessions(batch.len());
         self.push_stop(NOWHERE);
         for (index, session) in batch.sessions().enumerate() {
             cancel.check()?;
@@ -53,7 +58,15 @@ impl<'a> Stretch<'a> {
             {
                 continue;
             }
-            let start = self.used;
+            let mut slot = originals.slot(session).filter(|_| self.weights.is_empty());
+            if let Some(original) = &mut slot
+                && original.session == session
+                && original.copies < self.coding.most_copies()
+            {
+                original.copies += 1;
+                continue;
+            }
+            let (start, occurrences) = (self.used, self.size.occurrences);
             if counting == Counting::RawSessions {
                 self.push_raw(session);
             } else {
@@ -67,12 +80,29 @@ impl<'a> Stretch<'a> {
             if !is_anchored {
                 self.marks[start] |= FIRST;
             }
+            if let Some(slot) = slot {
+                let clicks = start as u32..self.used as u32;
+                let occurrences = (self.size.occurrences - occurrences) as u32;
+                let original = Original { session, clicks, occurrences, copies: 0 };
+                self.add_copies(&std::mem::replace(slot, original));
+            }
             self.push_stop(NOWHERE);
         }
+        originals.iter().for_each(|original| self.add_copies(original));
         if !is_anchored {
             self.starts.push(self.base..self.base + self.used as u32);
         }
         Ok(())
+    }
+
+    /// The size counts copies too, or it would depend on how the sessions were shared out.
+    #[inline]
+    fn add_copies(&mut self, &Original { ref clicks, occurrences, copies, .. }: &Original) {
+        if copies > 0 {
+            let marks = &mut self.marks[clicks.start as usize..clicks.end as usize];
+            marks.iter_mut().for_each(|mark| *mark = self.coding.with_copies(*mark, copies));
+            self.size.occurrences += copies as usize * occurrences as usize;
+        }
     }
 
     #[inline]
@@ -121,7 +151,7 @@ impl<'a> Stretch<'a> {
         for at in start..self.used {
             let mut note = Note::default();
             if self.marks[at] != STOP {
-                note.below = anchors(self.marks[at] & !FLAGS);
+                note.below = anchors(self.coding.page(self.marks[at]));
                 note.parent = parent(self.marks, self.links, at, self.base).map(|at| at - start);
                 note.above = note.below | note.parent.map_or(0, |parent| self.notes[parent].above);
                 let is_leaf = at + 1 == self.used || self.marks[at + 1] == STOP;
@@ -149,7 +179,8 @@ impl<'a> Stretch<'a> {
             } else if let Some(slot) = self.weights.get_mut(at) {
                 *slot = weight;
             }
-            let may_start = shape.allows_step(0, self.marks[at] & !FLAGS) && note.below == ALL;
+            let may_start =
+                shape.allows_step(0, self.coding.page(self.marks[at])) && note.below == ALL;
             if may_start && shape.anchors().count() > 0 {
                 self.marks[at] |= std::mem::take(&mut first);
                 match self.starts.last_mut() {

@@ -59,16 +59,23 @@ pub struct Scaled<'a> {
 
 /// How much a node deserves its place: by its upper bound, and then the shorter path first.
 /// So no node outranks a part of its path.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(u64);
 
 impl Rank {
+    /// Below that of every node.
+    pub const NONE: Self = Self(0);
+    /// Paths of over [`MAX_PRUNED_DEPTH`] pages are the first to go, and all go together.
+    pub const TOO_DEEP: Self = Self(1);
     const DEPTH_BITS: u64 = 63;
 
     #[inline]
     pub fn new(upper: f64, depth: u32) -> Self {
+        if depth as usize > MAX_PRUNED_DEPTH {
+            return Self::TOO_DEEP;
+        }
         // Positive doubles order as their bits do.
-        Self((upper.to_bits() | Self::DEPTH_BITS) - u64::from(depth).min(Self::DEPTH_BITS))
+        Self((upper.to_bits() | Self::DEPTH_BITS) - u64::from(depth))
     }
 }
 
@@ -96,6 +103,10 @@ impl Missed {
         if depth <= MAX_PRUNED_DEPTH {
             self.short = self.short.max(upper);
         }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self { short: self.short.max(other.short), long: self.long.max(other.long) }
     }
 
     pub fn of_all(summaries: &[Scaled]) -> Self {

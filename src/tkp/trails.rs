@@ -3,6 +3,8 @@
 //! A session's forward paths share their beginnings, and writing them all out can be quadratic. So
 //! each session is kept as its own tree, in pre-order: `a b c a e` is `a b c ⊣ e ⊣`, where `b` has a
 //! link to its sibling `e`. An occurrence of a path is the position of its last page.
+//!
+//! A short session that comes again is only counted, in the marks of the first.
 
 use std::ops::Range;
 
@@ -10,19 +12,12 @@ use rayon::prelude::*;
 
 use super::batch::Batch;
 use super::forward::{Counting, Walk};
+use super::marks::{Coding, FIRST, FORK, Mark, STOP};
 use super::stretch::Stretch;
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::pages::PageId;
 use crate::query::Shape;
 
-/// A position's *mark* is its page and these flags. This one holds no click.
-pub const STOP: u32 = 1 << 31;
-/// It has a later sibling.
-pub const FORK: u32 = 1 << 30;
-/// Among the starts, or the occurrences of one path, it is the first of its session.
-pub const FIRST: u32 = 1 << 29;
-pub const FLAGS: u32 = FORK | FIRST;
 /// The parent of a session's first position.
 pub const NOWHERE: u32 = u32::MAX;
 
@@ -40,7 +35,8 @@ pub enum Steps<'a> {
 
 #[derive(Default)]
 pub struct Trails {
-    marks: Vec<u32>,
+    marks: Vec<Mark>,
+    pub coding: Coding,
     /// For a fork, its next sibling. For a stop, the parent of the next position.
     links: Vec<u32>,
     /// What an occurrence adds to a support. Empty if that is always 1.
@@ -84,7 +80,7 @@ impl Trails {
         let counts_repeats = counting == Counting::ForwardPaths;
         let is_raw = counting == Counting::RawSessions;
         let is_weighted = counts_repeats || batches.iter().any(|batch| !batch.weights.is_empty());
-        let mut marks = vec![0; positions];
+        let (mut marks, coding) = (vec![0; positions], Coding::new(page_count));
         let mut links = vec![0; if is_raw { 0 } else { positions }];
         let mut weights = vec![0.0; if is_weighted { positions } else { 0 }];
 
@@ -94,6 +90,7 @@ impl Trails {
             end += size;
             Stretch::new(
                 (end - size) as u32,
+                coding,
                 rest.0.split_off_mut(..size).unwrap_or_default(),
                 rest.1.split_off_mut(..size).unwrap_or_default(),
                 rest.2.split_off_mut(..size).unwrap_or_default(),
@@ -110,7 +107,7 @@ impl Trails {
             size.add(part.longest_path, part.occurrences, part.deep_occurrences);
             starts.extend(more);
         }
-        Ok(Self { marks, links, weights, starts, is_raw, counts_repeats, size })
+        Ok(Self { marks, coding, links, weights, starts, is_raw, counts_repeats, size })
     }
 
     pub fn starts(&self) -> Steps<'_> {
@@ -143,19 +140,19 @@ impl Trails {
         }
     }
 
-    /// Visits each position of `steps` with its page and a number for its session, from 1 up. So
-    /// that loops need not branch, stops come too, with a page that is out of all range.
+    /// Visits each position of `steps` with its mark and a number for its session, from 1 up. So
+    /// that loops need not branch, stops come too.
     #[inline(always)]
-    pub fn each_step(&self, steps: Steps, mut visit: impl FnMut(u32, PageId, u32)) {
+    pub fn each_step(&self, steps: Steps, mut visit: impl FnMut(u32, Mark, u32)) {
         let mut session = 0;
         let ends = match steps {
             Steps::After(ends) => ends,
             Steps::Starts(ranges) => {
                 for range in ranges {
                     let marks = &self.marks[range.start as usize..range.end as usize];
-                    for (at, mark) in range.clone().zip(marks) {
+                    for (at, &mark) in range.clone().zip(marks) {
                         session += u32::from(mark & FIRST != 0);
-                        visit(at, mark & !FLAGS, session);
+                        visit(at, mark, session);
                     }
                 }
                 return;
@@ -165,7 +162,7 @@ impl Trails {
             session += u32::from(mark & FIRST != 0);
             let mut at = end + 1;
             loop {
-                visit(at, mark & !FLAGS, session);
+                visit(at, mark, session);
                 if mark & FORK == 0 {
                     break;
                 }
@@ -222,7 +219,7 @@ impl Trails {
         }
         let up = |at, _| parent(&self.marks, &self.links, at, 0);
         let page_before = |&[end, _]: &Occurrence| {
-            (0..length).try_fold(end as usize, up).map(|at| self.marks[at] & !FLAGS)
+            (0..length).try_fold(end as usize, up).map(|at| self.coding.page(self.marks[at]))
         };
         let mut before = ends.iter().map(page_before);
         before.next().flatten().is_some_and(|page| before.all(|other| other == Some(page)))
