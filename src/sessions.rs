@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 use crate::limits::MAX_CLICKS;
 use crate::pages::{PageId, Pages};
 
+const MAX_GUESSED_CLICKS: usize = 1 << 25;
+
 /// Microseconds since 1970-01-01 UTC.
 pub type Time = i64;
 
@@ -72,6 +74,16 @@ impl Sessions {
         self.offsets.push(self.clicks.len() as u32);
         self.spans.extend(span);
         Ok(())
+    }
+
+    /// Makes room for `sessions` in all, if they are like those so far. An array that doubles
+    /// its way there leaves as much again behind.
+    pub fn expect(&mut self, sessions: usize) {
+        let more = sessions.min(MAX_CLICKS).saturating_sub(self.len());
+        let clicks = self.clicks.len().saturating_mul(more) / self.len().max(1);
+        // It is only a guess, so it need not be granted.
+        let _ = self.offsets.try_reserve_exact(more);
+        let _ = self.clicks.try_reserve_exact((clicks + clicks / 8).min(MAX_GUESSED_CLICKS));
     }
 
     /// Forgets the sessions, but not their pages.

@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator};
 
-use super::allocator::Keep;
+use super::allocator::frugally;
 use super::answer::{PyAnswer, to_number};
 use super::pages::{to_object, to_row};
 use super::query::to_query;
@@ -134,7 +134,7 @@ impl PyForest {
         py: Python<'_>,
         job: impl FnOnce(&mut Forest, &Cancel) -> Result<T> + Send,
     ) -> PyResult<T> {
-        self.with(py, |forest, cancel| Keep::Nothing.during(|| job(forest, cancel)))
+        self.with(py, |forest, cancel| frugally(|| job(forest, cancel)))
     }
 
     /// The job takes the lock with it, so a signal handler that uses this forest only has to wait.

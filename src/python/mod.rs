@@ -26,7 +26,7 @@ use pyo3::prelude::*;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    allocator::Keep::Most.apply();
+    allocator::keep_freed_blocks();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("SNAPSHOT_MAGIC", crate::tkp::SNAPSHOT_MAGIC)?;
     module.add_class::<read::PyReader>()?;

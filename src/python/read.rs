@@ -10,7 +10,7 @@ use std::{panic, thread};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 
-use super::allocator::Keep;
+use super::allocator::frugally;
 use super::arrow::ArrayStream;
 use super::sessions::PySessions;
 use super::work;
@@ -130,7 +130,7 @@ impl PyReader {
     ) -> PyResult<T> {
         work::run(py, |cancel| {
             let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-            Keep::Buffers.during(|| job(&mut reader, cancel))
+            frugally(|| job(&mut reader, cancel))
         })
     }
 }

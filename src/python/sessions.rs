@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyTuple};
+use pyo3::types::{PyCapsule, PyList, PyTuple};
 
 use super::input::Input;
 use super::pages::{PageObjects, find_all, to_object, to_page, to_row};
@@ -29,7 +29,13 @@ impl PySessions {
     fn new(data: &Bound<'_, PyAny>) -> PyResult<Self> {
         let mut input = Input::open(data)?;
         let mut sessions = Sessions::default();
-        while input.read_chunk(&mut sessions)? {}
+        let mut has_more = input.read_chunk(&mut sessions)?;
+        if let Ok(list) = data.cast::<PyList>() {
+            sessions.expect(list.len());
+        }
+        while has_more {
+            has_more = input.read_chunk(&mut sessions)?;
+        }
         Ok(sessions.into())
     }
 

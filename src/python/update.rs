@@ -4,7 +4,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyIterator};
 
-use super::allocator::Keep;
+use super::allocator::frugally;
 use super::forest::PyForest;
 use super::input::Input;
 use super::pages::intern_session;
@@ -52,7 +52,7 @@ pub fn one(owner: &PyForest, session: &Bound<PyAny>, time: Option<&Bound<PyAny>>
     // Most sessions only go into the buffer, which is quicker than letting go of the GIL.
     if forest.add(session, time, feed, None)? == Added::NeedsFold {
         let _ = work::run(py, move |cancel| {
-            Keep::Nothing.during(|| forest.add(session, time, feed, Some(cancel)))
+            frugally(|| forest.add(session, time, feed, Some(cancel)))
         })?;
     }
     if inbox.fits(room) {
