@@ -88,6 +88,10 @@ impl Default for Pages {
 }
 
 impl Pages {
+    pub fn with_capacity(pages: usize) -> Self {
+        Self { index: HashTable::with_capacity(pages), ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -165,6 +165,12 @@ impl Sessions {
     pub fn span(&self, index: usize) -> Option<Span> {
         self.has_spans().then(|| self.spans[index])
     }
+
+    /// The time of a session's last click, as a forest takes it.
+    #[inline]
+    pub fn end_in_seconds(&self, index: usize) -> Option<f64> {
+        self.span(index).map(|span| span.end as f64 / 1e6)
+    }
 }
 
 #[inline]

@@ -2,7 +2,7 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyIterator};
+use pyo3::types::{PyFloat, PyInt, PyIterator, PyList};
 
 use super::allocator::frugally;
 use super::forest::PyForest;
@@ -10,6 +10,7 @@ use super::input::Input;
 use super::pages::intern_session;
 use super::sessions::PySessions;
 use super::work;
+use crate::cancel::Cancel;
 use crate::error::Error;
 use crate::sessions::Sessions;
 use crate::tkp::{Added, Feed, Glossary, Moment};
@@ -68,23 +69,10 @@ pub fn many(
     times: Option<Bound<PyIterator>>,
     added: &mut usize,
 ) -> PyResult<()> {
-    /// What the pages of earlier chunks may take while the call lasts.
-    const LEAST_ROOM: usize = 1 << 19;
-
     let mut update = Update { owner, py: source.py(), times, added };
-    if let Ok(sessions) = source.cast::<PySessions>() {
-        update.add(&sessions.get().0, &mut Glossary::default())?;
-    } else {
-        let room = work::lock(source.py(), &owner.forest)?.spare_memory().max(LEAST_ROOM);
-        let (mut input, mut inbox, mut has_more) = (Input::open(source)?, Inbox::default(), true);
-        while has_more {
-            let outcome = input.read_chunk(&mut inbox.sessions);
-            update.add(&inbox.sessions, &mut inbox.glossary)?;
-            has_more = outcome?;
-            if !inbox.fits(room) {
-                inbox = Inbox::default();
-            }
-        }
+    match source.cast::<PySessions>() {
+        Ok(sessions) => update.add(&sessions.get().0, &mut Glossary::default(), || {})?,
+        Err(_) => update.add_in_chunks(source)?,
     }
     match update.times.as_mut().and_then(Iterator::next) {
         Some(_) => Err(Error::Argument("times= has more times than there are sessions".into()))?,
@@ -100,7 +88,43 @@ struct Update<'a, 'py, 'times> {
 }
 
 impl Update<'_, '_, '_> {
-    fn add(&mut self, sessions: &Sessions, glossary: &mut Glossary) -> PyResult<()> {
+    fn add_in_chunks(&mut self, source: &Bound<PyAny>) -> PyResult<()> {
+        /// What the pages of earlier chunks may take while the call lasts.
+        const LEAST_ROOM: usize = 1 << 19;
+
+        let room = work::lock(self.py, &self.owner.forest)?.spare_memory().max(LEAST_ROOM);
+        // Any other iterable may be slow to give its next chunk, which would hold up an error.
+        let reads_ahead = source.is_exact_instance_of::<PyList>();
+        let mut input = Input::open(source)?;
+        let mut read = |inbox: &mut Inbox| {
+            if !inbox.fits(room) {
+                *inbox = Inbox::default();
+            }
+            input.read_chunk(&mut inbox.sessions)
+        };
+        let (mut inbox, mut next) = (Inbox::default(), Inbox::default());
+        let mut has_more = read(&mut inbox);
+        loop {
+            let (wants_next, mut read_ahead) = (reads_ahead && matches!(has_more, Ok(true)), None);
+            self.add(&inbox.sessions, &mut inbox.glossary, || {
+                read_ahead = wants_next.then(|| read(&mut next));
+            })?;
+            if !has_more? {
+                return Ok(());
+            }
+            if read_ahead.is_some() {
+                std::mem::swap(&mut inbox, &mut next);
+            }
+            has_more = read_ahead.unwrap_or_else(|| read(&mut inbox));
+        }
+    }
+
+    fn add(
+        &mut self,
+        sessions: &Sessions,
+        glossary: &mut Glossary,
+        meanwhile: impl FnOnce(),
+    ) -> PyResult<()> {
         let mut times = Vec::new();
         let timing = self.times.as_mut().map(|source| -> PyResult<()> {
             for _ in 0..sessions.len() {
@@ -111,18 +135,18 @@ impl Update<'_, '_, '_> {
             Ok(())
         });
         let count = if timing.is_some() { times.len() } else { sessions.len() };
-        let added = &mut *self.added;
-        self.owner.change(self.py, |forest, cancel| {
+        let (added, mut forest) = (&mut *self.added, work::lock(self.py, &self.owner.forest)?);
+        let mut add_all = move |cancel: &Cancel| {
             let mut feed = Feed::new(&sessions.pages, glossary);
             for index in 0..count {
                 cancel.check()?;
-                let own_time = || sessions.span(index).map(|span| span.end as f64 / 1e6);
-                let time = times.get(index).copied().or_else(own_time);
+                let time = times.get(index).copied().or_else(|| sessions.end_in_seconds(index));
                 let _ = forest.add(sessions.get(index), time, &mut feed, Some(cancel))?;
                 *added += 1;
             }
             Ok(())
-        })?;
+        };
+        work::run_beside(self.py, move |cancel| frugally(|| add_all(cancel)), meanwhile)?;
         timing.unwrap_or(Ok(()))
     }
 }

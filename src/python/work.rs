@@ -1,7 +1,7 @@
 //! Runs long work on all cores, without the GIL, and stops it on Ctrl-C.
 
 use std::mem;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -17,31 +17,45 @@ const MAX_IDLE_POOLS: usize = 8;
 
 /// Runs `job` in a thread pool while the calling thread watches for signals.
 pub fn run<T: Send>(py: Python<'_>, job: impl FnOnce(&Cancel) -> Result<T> + Send) -> PyResult<T> {
-    let pool = take_pool(py)?;
-    let outcome = py.detach(|| {
-        let cancel = &Cancel::default();
-        let (sender, receiver) = mpsc::channel();
-        let outcome = pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(job(cancel))));
-            loop {
-                match receiver.recv_timeout(SIGNAL_INTERVAL) {
-                    Ok(outcome) => return Some(outcome.map_err(PyErr::from)),
-                    Err(RecvTimeoutError::Disconnected) => return None,
-                    Err(RecvTimeoutError::Timeout) => {}
-                }
-                if let Err(signal) = Python::attach(|py| py.check_signals()) {
-                    cancel.request();
-                    return Some(Err(signal));
-                }
-            }
-        });
-        outcome.expect("a job that sends nothing has panicked, which its scope passes on")
+    run_beside(py, job, || {})
+}
+
+/// As [`run`], but if there are several threads, the calling one first does `meanwhile`.
+pub fn run_beside<T: Send>(
+    py: Python<'_>,
+    job: impl FnOnce(&Cancel) -> Result<T> + Send,
+    meanwhile: impl FnOnce(),
+) -> PyResult<T> {
+    let (pool, cancel) = (take_pool(py)?, &Cancel::default());
+    let (sender, receiver) = mpsc::channel();
+    let outcome = pool.in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(job(cancel))));
+        if pool.current_num_threads() > 1 {
+            meanwhile();
+        }
+        py.detach(|| wait(receiver, cancel))
     });
     let mut idle = idle_pools(py);
     if idle.len() < MAX_IDLE_POOLS {
         idle.push(pool);
     }
-    outcome
+    outcome.expect("a job that sends nothing has panicked, which its scope passes on")
+}
+
+/// Returns only once the job has ended, since that may take the GIL.
+fn wait<T>(job: Receiver<Result<T>>, cancel: &Cancel) -> Option<PyResult<T>> {
+    loop {
+        match job.recv_timeout(SIGNAL_INTERVAL) {
+            Ok(outcome) => return Some(outcome.map_err(PyErr::from)),
+            Err(RecvTimeoutError::Disconnected) => return None,
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if let Err(signal) = Python::attach(|py| py.check_signals()) {
+            cancel.request();
+            drop(job.recv());
+            return Some(Err(signal));
+        }
+    }
 }
 
 /// Waits for a lock without the GIL, and stops waiting on Ctrl-C.

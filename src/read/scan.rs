@@ -98,6 +98,18 @@ pub fn is_digits(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(u8::is_ascii_digit)
 }
 
+/// The number that the text starts with, and what follows it.
+#[inline]
+pub fn leading_number(text: &[u8]) -> Option<(i64, &[u8])> {
+    let (mut value, mut rest) = (0u64, text);
+    while let [digit @ b'0'..=b'9', later @ ..] = rest {
+        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
+        rest = later;
+    }
+    // Up to 19 digits cannot have wrapped.
+    (1..20).contains(&(text.len() - rest.len())).then_some((value.try_into().ok()?, rest))
+}
+
 /// The text with each stray byte spelled as `\xNN`.
 pub fn spell_stray_bytes(text: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(text) {

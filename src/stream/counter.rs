@@ -87,7 +87,7 @@ impl Counter {
         let glossary = &mut Glossary::default();
         let mut feed = Feed::new(&sessions.pages, glossary);
         for (index, session) in sessions.iter().enumerate() {
-            let time = sessions.span(index).map(|span| span.end as f64 / 1e6);
+            let time = sessions.end_in_seconds(index);
             match target.forest.add(session, time, &mut feed, Some(target.cancel)) {
                 Err(Error::Limit(_)) if target.skips_oversized => self.oversized += 1,
                 Err(Error::Type(why)) => return Err(Error::Data(why)),

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::cells::{Cell, Cells};
 use super::summary::{Missed, Scaled};
 use super::trails::{Occurrence, Steps, Trails};
-use crate::answer::Bounds;
+use crate::answer::{Bounds, NO_PARENT};
 use crate::pages::PageId;
 
 /// Threads that write within one line of the cache slow each other down.
@@ -32,11 +32,6 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn root() -> Self {
-        let bounds = Bounds { lower: 0.0, upper: f64::INFINITY };
-        Self { page: 0, depth: 0, bounds, block: None, start: 0, middle: 0, end: 0 }
-    }
-
     /// Drops the occurrences that lead to no closed path, and tells whether any are left.
     pub fn narrow_to_closed(&mut self, trails: &Trails) -> bool {
         if self.start == self.middle {
@@ -66,16 +61,10 @@ impl Place {
     }
 
     /// Visits each child in each summary, as (summary, node).
-    #[inline]
+    #[inline(always)]
     fn each_tracked_child(&self, summaries: &[Scaled], mut visit: impl FnMut(u32, u32)) {
-        let mut below = |index: u32, parent| {
-            summaries[index as usize].summary.children(parent).for_each(|(id, _)| visit(index, id));
-        };
-        if self.depth == 0 {
-            (0..summaries.len() as u32).for_each(|index| below(index, None));
-        }
-        for &[index, id] in self.pairs(self.start, self.middle) {
-            below(index, Some(id));
+        for &[index, parent] in self.pairs(self.start, self.middle) {
+            summaries[index as usize].summary.children(parent).for_each(|id| visit(index, id));
         }
     }
 }
@@ -93,6 +82,14 @@ impl<'a> Expander<'a> {
     pub fn new(summaries: &'a [Scaled<'a>], trails: &'a Trails, page_count: usize) -> Self {
         let (cells, helpers) = (Cells::new(page_count), Vec::new());
         Self { trails, summaries, missed: Missed::of_all(summaries), cells, helpers }
+    }
+
+    /// The empty path.
+    pub fn root(&self) -> Place {
+        let (bounds, end) =
+            (Bounds { lower: 0.0, upper: f64::INFINITY }, self.summaries.len() as u32);
+        let block = Some((0..end).map(|index| [index, NO_PARENT]).collect());
+        Place { page: 0, depth: 0, bounds, block, start: 0, middle: end, end }
     }
 
     /// Another one, for another thread.

@@ -29,7 +29,7 @@ pub fn fold(
 ) -> Result<Summary> {
     let cut = Cut::new(first_cut(&expander, max_nodes, weights_are_whole), max_nodes);
     let (mut first, mut roots) = (Grower::new(expander, &cut), Vec::new());
-    first.expand(&Place::root(), &mut roots);
+    first.expand(&first.expander.root(), &mut roots);
     // The largest trees go first: they raise the cut soonest, and no thread is left with one.
     roots.sort_unstable_by_key(Place::size);
     let threads = first.expander.threads_for(roots.iter().map(Place::size).sum());

@@ -76,7 +76,7 @@ impl Bounded {
         }
         let is_used = |&page: &PageId| best[page as usize] > Rank::NONE;
         let mut used: Vec<PageId> = (0..self.pages.len() as PageId).filter(is_used).collect();
-        used.sort_by_key(|&page| Reverse(best[page as usize]));
+        used.sort_unstable_by_key(|&page| (Reverse(best[page as usize]), page));
         let mut cost = 0;
         let first_too_many = used.iter().find(|&&page| {
             cost += Budget::name_cost(1, self.pages.key(page).len());
@@ -84,7 +84,8 @@ impl Bounded {
         });
         let cut = first_too_many.map_or(Rank::NONE, |&page| best[page as usize]);
 
-        let (mut pages, mut ids) = (Pages::default(), vec![0; self.pages.len()]);
+        let (mut pages, mut ids) =
+            (Pages::with_capacity(self.pages.len()), vec![0; self.pages.len()]);
         for page in used.into_iter().take_while(|&page| best[page as usize] > cut) {
             ids[page as usize] = pages.intern_from(&self.pages, page)?;
         }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 
 use super::batch::Batch;
-use super::expand::{Expander, Place};
+use super::expand::Expander;
 use super::forward::{Counting, Walk};
 use super::search::{Search, Visited};
 use super::summary::{Missed, Scaled};
@@ -117,7 +117,7 @@ impl Evidence<'_> {
             _ => Trails::default(),
         };
         let mut expander = self.expander(&trails);
-        let (mut place, mut children) = (Place::root(), Vec::new());
+        let (mut place, mut children) = (expander.root(), Vec::new());
         for (length, page) in (1..).zip(path) {
             cancel.check()?;
             expander.expand(&place, |child, _| Some(child) == page, &mut children);
@@ -160,7 +160,7 @@ impl Evidence<'_> {
         }
         let trails = self.trails(&Shape { start, ..Shape::default() }, cancel)?;
         let mut expander = self.expander(&trails);
-        let (mut waiting, mut children) = (vec![(NO_PARENT, Place::root())], Vec::new());
+        let (mut waiting, mut children) = (vec![(NO_PARENT, expander.root())], Vec::new());
         while let Some((parent, place)) = waiting.pop() {
             cancel.check()?;
             expander.expand(&place, |page, _| wanted.contains_key(&(parent, page)), &mut children);

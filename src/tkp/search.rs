@@ -99,7 +99,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self, cancel: &Cancel) -> Result<Visited> {
-        let root = Waiting { place: Place::root(), parent: NO_PARENT, went_through: false };
+        let root = Waiting { place: self.expander.root(), parent: NO_PARENT, went_through: false };
         self.expand(&root, NO_PARENT, f64::INFINITY);
         let mut last_support = 0.0;
         while self.visited.rows.len() < self.k

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::answer::Bounds;
+use crate::answer::{Bounds, NO_PARENT};
 use crate::error::Error;
 use crate::pages::PageId;
 
@@ -122,16 +122,16 @@ impl Summary {
         self.nodes.is_empty() && self.missed.is_nothing()
     }
 
-    /// The children of a node, or the roots of the trees.
-    #[inline]
-    pub fn children(&self, parent: Option<u32>) -> impl Iterator<Item = (u32, &Node)> {
+    /// The children of a node. Those of [`NO_PARENT`] are the roots of the trees.
+    #[inline(always)]
+    pub fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
         let (mut next, end) = match parent {
-            Some(parent) => (parent + 1, self.nodes[parent as usize].end),
-            None => (0, self.nodes.len() as u32),
+            NO_PARENT => (0, self.nodes.len() as u32),
+            _ => (parent + 1, self.nodes[parent as usize].end),
         };
         std::iter::from_fn(move || {
-            let node = (next < end).then(|| &self.nodes[next as usize])?;
-            Some((std::mem::replace(&mut next, node.end), node))
+            let after = (next < end).then(|| self.nodes[next as usize].end)?;
+            Some(std::mem::replace(&mut next, after))
         })
     }
 

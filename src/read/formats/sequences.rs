@@ -12,7 +12,7 @@ use crate::read::blocks::Block;
 use crate::read::escapes::Escapes;
 use crate::read::names::{list_of_pages, normalised};
 use crate::read::not_utf8;
-use crate::read::scan::{self, quoted};
+use crate::read::scan::{self, leading_number, quoted};
 use crate::sessions::Sessions;
 
 const END_OF_ITEMSET: i64 = -1;
@@ -94,15 +94,23 @@ pub fn spmf(block: &Block) -> Result<Listed> {
     })
 }
 
-fn spmf_sequence(listed: &mut Listed, line: &[u8]) -> Result<()> {
+/// The number that the text starts with, and the text from the next word on.
+#[inline(always)]
+fn spmf_item(text: &[u8]) -> Option<(i64, &[u8])> {
+    let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
+    let (number, rest) = leading_number(digits)?;
+    rest.first()
+        .is_none_or(u8::is_ascii_whitespace)
+        .then(|| (sign * number, rest.trim_ascii_start()))
+}
+
+fn spmf_sequence(listed: &mut Listed, mut rest: &[u8]) -> Result<()> {
     let mut previous = END_OF_SEQUENCE;
-    for word in spmf_words(line) {
-        let item = match word {
-            b"-1" => Some(END_OF_ITEMSET),
-            _ => str::from_utf8(word).ok().and_then(|word| word.parse().ok()),
-        };
-        let item = item.ok_or_else(|| {
-            Error::Data(format!("{} is no whole number, as an item of SPMF must be", quoted(word)))
+    while !matches!(rest, [] | [b'#', ..]) {
+        let item;
+        (item, rest) = spmf_item(rest).ok_or_else(|| {
+            let word = quoted(spmf_words(rest).next().unwrap_or_default());
+            Error::Data(format!("{word} is no whole number, as an item of SPMF must be"))
         })?;
         match (previous, item) {
             (_, END_OF_ITEMSET) => {}
@@ -118,6 +126,10 @@ fn spmf_sequence(listed: &mut Listed, line: &[u8]) -> Result<()> {
             }
         }
         previous = item;
+        // Every other word is this one.
+        if let Some(after) = rest.strip_prefix(b"-1 ") {
+            (previous, rest) = (END_OF_ITEMSET, after.trim_ascii_start());
+        }
     }
     if previous != END_OF_SEQUENCE {
         return Err(Error::Data("the sequence does not end with -2; is the file cut off?".into()));

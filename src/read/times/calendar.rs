@@ -2,8 +2,9 @@
 
 use jiff::civil::Date;
 
-use super::numbers::{fraction, leading_number};
+use super::numbers::fraction;
 use super::{Reading, SECOND};
+use crate::read::scan::leading_number;
 use crate::sessions::Time;
 
 const MONTHS: [&str; 12] =

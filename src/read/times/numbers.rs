@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{DAY, Evidence, Reading, SECOND, calendar};
+use crate::read::scan::leading_number;
 use crate::sessions::Time;
 
 /// Marks a count of microseconds whose unit is known, as that of a frame's timestamps is.
@@ -60,18 +61,6 @@ impl Decimal {
         let whole = self.whole.saturating_mul(SECOND / per_second);
         whole.saturating_add(self.billionths / (per_second * 1000))
     }
-}
-
-/// The number that the text starts with, and what follows it.
-#[inline]
-pub fn leading_number(text: &[u8]) -> Option<(i64, &[u8])> {
-    let (mut value, mut rest) = (0u64, text);
-    while let [digit @ b'0'..=b'9', later @ ..] = rest {
-        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
-        rest = later;
-    }
-    // Up to 19 digits cannot have wrapped.
-    (1..20).contains(&(text.len() - rest.len())).then_some((value.try_into().ok()?, rest))
 }
 
 /// The billionths after a decimal point or comma, if the text starts with one, and what follows.
