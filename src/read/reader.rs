@@ -19,7 +19,7 @@ use super::frames::{self, Slice};
 use super::options::Options;
 use super::plan::Plan;
 use super::rules::Rules;
-use super::sifter::Agents;
+use super::sifter::Memory;
 use super::source::{self, Bytes};
 use super::visits::Visits;
 use crate::cancel::Cancel;
@@ -135,9 +135,9 @@ impl Reader {
         let jobs = jobs.take_while(move |job| !mem::replace(&mut has_failed, job.is_err()));
         // Results wait here for those before them, so that the first error in the input wins.
         let queue = Mutex::new((0, BTreeMap::new(), &mut self.gathered));
-        jobs.enumerate().par_bridge().try_for_each_init(Agents::default, |agents, (index, job)| {
+        jobs.enumerate().par_bridge().try_for_each_init(Memory::default, |memory, (index, job)| {
             cancel.check()?;
-            let done = job.and_then(|job| work(job, rules, agents));
+            let done = job.and_then(|job| work(job, rules, memory));
             let (next, waiting, gathered) =
                 &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
             waiting.insert(index, done);
@@ -198,7 +198,7 @@ fn text_jobs<'a>(
     Box::new(iter::from_fn(move || next_block().transpose()).chain([Ok(Job::EndOfInput)]))
 }
 
-fn work(job: Job, rules: &Rules, agents: &mut Agents) -> Result<Done> {
+fn work(job: Job, rules: &Rules, memory: &mut Memory) -> Result<Done> {
     let done = |input: &Arc<str>, parsed: Parsed, plan: Option<&Plan>| Done::Rows {
         input: input.clone(),
         parsed: parsed.into(),
@@ -206,9 +206,9 @@ fn work(job: Job, rules: &Rules, agents: &mut Agents) -> Result<Done> {
     };
     Ok(match job {
         Job::Text(block) => {
-            done(&block.file, formats::parse(&block, rules, agents)?, block.layout.plan())
+            done(&block.file, formats::parse(&block, rules, memory)?, block.layout.plan())
         }
-        Job::Frame(slice) => done(slice.name(), slice.parse(rules, agents)?, slice.plan()),
+        Job::Frame(slice) => done(slice.name(), slice.parse(rules, memory)?, slice.plan()),
         Job::EndOfInput => Done::EndOfInput,
     })
 }

@@ -10,16 +10,21 @@ use super::clicks::{Addresses, Click, Clicks, Key};
 use super::plan::{Mark, Plan};
 use super::rules::{Rules, Url, client_address, is_machine_query, is_probe};
 use super::scan::{quoted, spell_stray_bytes, split_once};
-use super::sites::sited;
+use super::sites::spell_sited;
 use super::times::{Decimal, Reading, TimeParser};
 use crate::error::{Error, Result};
-use crate::pages::PageId;
+use crate::pages::{PageId, PageKind, Pages};
 
 const REMEMBERED_AGENTS: usize = 50_000;
 
-/// What is known of user agents, by the hash of their cells. Keep one for as long as you can.
+/// What one sifter leaves to the next. Keep one for as long as you can.
 #[derive(Default)]
-pub struct Agents(HashMap<u64, Agent>);
+pub struct Memory {
+    /// By the hash of their cells.
+    agents: HashMap<u64, Agent>,
+    /// The URLs that it met, so that the next one's tables need not grow.
+    pages: usize,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Agent {
@@ -56,11 +61,12 @@ impl From<Error> for Fault {
 pub struct Sifter<'a> {
     rules: &'a Rules,
     plan: &'a Plan,
-    agents: &'a mut Agents,
+    memory: &'a mut Memory,
     /// Names a row for a message, given the position that it came with.
     place: &'a dyn Fn(usize) -> String,
     times: TimeParser,
     date_and_time: Vec<u8>,
+    sited: String,
     /// By the hash of a URL, so that the rules run once for each.
     pages: HashMap<u64, Result<KnownPage, Reason>>,
     out: Clicks,
@@ -70,18 +76,24 @@ impl<'a> Sifter<'a> {
     pub fn new(
         rules: &'a Rules,
         plan: &'a Plan,
-        agents: &'a mut Agents,
+        memory: &'a mut Memory,
         place: &'a dyn Fn(usize) -> String,
     ) -> Self {
+        let pages = memory.pages;
         Self {
             rules,
             plan,
-            agents,
+            memory,
             place,
             times: TimeParser::default(),
             date_and_time: Vec::new(),
-            pages: HashMap::new(),
-            out: Clicks { has_times: plan.time.is_some(), ..Clicks::default() },
+            sited: String::new(),
+            pages: HashMap::with_capacity(pages),
+            out: Clicks {
+                pages: Pages::with_capacity(pages),
+                has_times: plan.time.is_some(),
+                ..Clicks::default()
+            },
         }
     }
 
@@ -103,6 +115,7 @@ impl<'a> Sifter<'a> {
     }
 
     pub fn finish(self) -> Clicks {
+        self.memory.pages = self.pages.len();
         Clicks { evidence: self.times.evidence, ..self.out }
     }
 
@@ -254,28 +267,27 @@ impl<'a> Sifter<'a> {
         if !plan.is_log && str::from_utf8(target).is_err() {
             return Err(super::not_utf8());
         }
-        let text = spell_stray_bytes(target);
+        let text = spell_stray_bytes(url.map_or(target, |url| url.path));
         if plan.pages_are_integers {
             let not_whole =
                 |_| Error::Type(format!("a page is a str or an int of 64 bits, not {text}"));
             let id = self.out.pages.intern_int(text.parse().map_err(not_whole)?)?;
             return Ok(rules.check_wanted("", &text).map(|()| KnownPage { id, is_probe: false }));
         }
-        let site = url.map(Url::site).unwrap_or_default();
+        let site = url.filter(|url| !url.host.is_empty()).map(Url::site).unwrap_or_default();
         let name = match url {
-            Some(url) => {
-                let (path, query) = (spell_stray_bytes(url.path), spell_stray_bytes(url.query));
-                rules.page_at(&site, &path, &query, plan.is_log)
-            }
+            Some(url) => rules.page_at(&site, &text, &spell_stray_bytes(url.query), plan.is_log),
             None => rules.page_called(&text),
         };
-        Ok(match name {
-            Ok(name) => Ok(KnownPage {
-                id: self.out.pages.intern_text(&sited(&site, &name))?,
-                is_probe: plan.is_log && !rules.options.keep_assets && is_probe(&name),
-            }),
-            Err(reason) => Err(reason),
-        })
+        let name = match name {
+            Ok(name) => name,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        spell_sited(&site, &name, &mut self.sited);
+        Ok(Ok(KnownPage {
+            id: self.out.pages.intern_key(PageKind::Text, self.sited.as_bytes())?,
+            is_probe: plan.is_log && !rules.options.keep_assets && is_probe(&name),
+        }))
     }
 
     #[inline]
@@ -285,17 +297,17 @@ impl<'a> Sifter<'a> {
         }
         let kind = (self.plan.escapes as u64) << 1 | u64::from(self.plan.is_log);
         let hash = xxh3_64(cell) ^ kind;
-        if let Some(&agent) = self.agents.0.get(&hash) {
+        if let Some(&agent) = self.memory.agents.get(&hash) {
             return Ok(agent);
         }
         let text = self.plan.escapes.undo_in_agent(cell);
         let drops_bots = self.plan.is_log && !self.rules.options.keep_bots;
         let agent =
             Agent { key: xxh3_64(&text), is_bot: drops_bots && self.rules.bots.is_bot(&text)? };
-        if self.agents.0.len() >= REMEMBERED_AGENTS {
-            self.agents.0.clear();
+        if self.memory.agents.len() >= REMEMBERED_AGENTS {
+            self.memory.agents.clear();
         }
-        self.agents.0.insert(hash, agent);
+        self.memory.agents.insert(hash, agent);
         Ok(agent)
     }
 

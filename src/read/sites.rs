@@ -11,8 +11,11 @@ use super::scan::split_once;
 use crate::error::Result;
 use crate::pages::{PageId, PageKind, Pages};
 
-pub fn sited(site: &str, page: &str) -> String {
-    [site, "\n", page].concat()
+/// Replaces the contents of `name`.
+#[inline]
+pub fn spell_sited(site: &str, page: &str, name: &mut String) {
+    name.clear();
+    name.extend([site, "\n", page]);
 }
 
 /// Interns a sited page under its final name.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hashbrown::{HashSet, HashTable};
+use rayon::prelude::*;
 
 use super::account::{Account, Reason};
 use super::clicks::{Addresses, CLICKS_PER_CHECK, Clicks, Key};
@@ -143,7 +144,9 @@ impl Visits {
                 inputs.into_iter().map(|input| &self.clicks[input]).collect();
             self.clicks = parts.concat();
         }
-        self.clicks.sort_by_key(|click| click.time);
+        if !self.clicks.is_sorted_by_key(|click| click.time) {
+            self.clicks.par_sort_by_key(|click| click.time);
+        }
     }
 
     /// Gives the pages their final names, numbered in the order of their first clicks.
@@ -157,7 +160,7 @@ impl Visits {
             (0..).zip(views).for_each(|(page, views)| tally.add(kind, sited.key(page), views));
             tally.needs_hosts()
         });
-        let (mut pages, mut ids) = (Pages::default(), vec![NONE; sited.len()]);
+        let (mut pages, mut ids) = (Pages::with_capacity(sited.len()), vec![NONE; sited.len()]);
         for click in &mut self.clicks {
             let id = &mut ids[click.page as usize];
             if *id == NONE {

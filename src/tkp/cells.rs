@@ -13,7 +13,7 @@ pub struct Cell {
     pub pairs: u32,
     /// The session of its latest occurrence.
     session: u32,
-    /// The sessions that add 1 to its support. Once counting is done, 1 if it is kept.
+    /// Its support, less any sum. Once counting is done, 1 if it is kept.
     pub count: u32,
     /// Its place in [`Cells::sums`], or 0. A helper, which has no sums, keeps its outlet here.
     pub sum: u32,
@@ -81,11 +81,11 @@ impl Cells {
 
     #[inline]
     pub fn count(&mut self, trails: &Trails, steps: Steps) {
-        let coding = trails.coding;
+        let Trails { coding, counts_repeats, .. } = *trails;
         if let Some(weights) = trails.weights() {
             return trails.each_step(steps, |at, mark, session| {
                 let (cell, sum) = self.add_to_sum(coding.page(mark));
-                if cell.enters(session) | trails.counts_repeats {
+                if cell.enters(session) | counts_repeats {
                     sum.lower += weights[at as usize];
                     sum.upper += weights[at as usize];
                 }
@@ -94,7 +94,8 @@ impl Cells {
         let (by_page, touched) = (&mut self.by_page[..], &mut self.touched);
         trails.each_step(steps, |_, mark, session| {
             let cell = add(by_page, touched, coding.page(mark), 1);
-            cell.count += select_unpredictable(cell.enters(session), coding.sessions(mark), 0);
+            let counts = cell.enters(session) | counts_repeats;
+            cell.count += select_unpredictable(counts, coding.units(mark), 0);
         });
     }
 

@@ -98,10 +98,10 @@ impl<'a> Expander<'a> {
     }
 
     /// How many threads pay for the trees below places of this `size` in all. Each costs a table of
-    /// all pages, and a forest's budget has room for two.
+    /// all pages, so a second takes as much work as there are pages, and more take more.
     pub fn threads_for(&self, size: usize) -> usize {
         const LEAST_SIZE: usize = 1 << 11;
-        let affordable = 2 + size / (4 * self.cells.by_page.len());
+        let affordable = 1 + (size / self.cells.by_page.len()).div_ceil(4);
         rayon::current_num_threads().min(affordable).min(size / LEAST_SIZE)
     }
 
@@ -119,6 +119,7 @@ impl<'a> Expander<'a> {
         let missed = self.missed.at(depth as usize);
         let Cells { by_page, touched, sums } = &mut self.cells;
         let stop = by_page.len() as PageId - 1;
+        children.reserve(touched.len());
         // Pair 0 takes what belongs to the children that are not kept.
         let mut end = 1;
         for page in touched.drain(..) {

@@ -11,8 +11,8 @@ pub const FORK: Mark = 1 << 30;
 /// Among the starts, or the occurrences of one path, it is the first of its session.
 pub const FIRST: Mark = 1 << 29;
 
-/// Shares out the bits below the flags. Those that pages do not need count the copies of the
-/// session, which thus come with each click at no cost.
+/// Shares out the bits below the flags. Those that pages do not need count the *copies* of a
+/// click: in equal sessions, or in further forward paths.
 #[derive(Clone, Copy, Default)]
 pub struct Coding {
     page_bits: u32,
@@ -29,9 +29,9 @@ impl Coding {
         mark & (STOP | ((1 << self.page_bits) - 1))
     }
 
-    /// The session and its copies.
+    /// The click and its copies.
     #[inline(always)]
-    pub fn sessions(self, mark: Mark) -> u32 {
+    pub fn units(self, mark: Mark) -> u32 {
         1 + ((mark & (FIRST - 1)) >> self.page_bits)
     }
 

@@ -92,7 +92,7 @@ impl Evidence<'_> {
             let trails = self.trails(&shape, cancel)?;
             let mut visited =
                 Search::new(self.expander(&trails), self.pages, query, shape, self.scale)
-                    .run(cancel)?;
+                    .run(self.total, cancel)?;
             drop(trails);
             is_exact = visited.is_exact;
             if shape.end.is_some() || shape.through.is_some() {

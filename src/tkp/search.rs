@@ -14,6 +14,9 @@ use crate::error::Result;
 use crate::pages::{PageId, Pages};
 use crate::query::{Kind, Query, Shape};
 
+/// The k-th path is seldom in fewer than one of so many times k units.
+const RARITY: f64 = 64.0;
+
 /// The paths that a search went through. Supports never rise along `rows`.
 #[derive(Default)]
 pub struct Visited {
@@ -98,18 +101,32 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self, cancel: &Cancel) -> Result<Visited> {
+    /// `total` is the number of units that were counted.
+    pub fn run(mut self, total: f64, cancel: &Cancel) -> Result<Visited> {
+        // Most pages are too rare to begin a row, so their trees are left until one is needed.
         let root = Waiting { place: self.expander.root(), parent: NO_PARENT, went_through: false };
-        self.expand(&root, NO_PARENT, f64::INFINITY);
+        let (common, mut rare) = (total / RARITY / self.k as f64, None::<Bounds>);
+        self.expand(&root, NO_PARENT, f64::INFINITY, |Bounds { lower, upper }| {
+            if lower < common {
+                let most = rare.get_or_insert_default();
+                *most = Bounds { lower: most.lower.max(lower), upper: most.upper.max(upper) };
+            }
+            lower >= common
+        });
         let mut last_support = 0.0;
-        while self.visited.rows.len() < self.k
-            && let Some(best) = self.heap.peek()
-        {
-            last_support = best.place.bounds.lower;
-            self.visit_level(last_support, cancel)?;
+        while self.visited.rows.len() < self.k {
+            let best = self.heap.peek().map(|best| best.place.bounds.lower);
+            let lowest = self.scale.lowest_equal(best.unwrap_or(0.0));
+            if rare.take_if(|rare| rare.lower >= lowest).is_some() {
+                self.expand(&root, NO_PARENT, f64::INFINITY, |bounds| bounds.lower < common);
+                continue;
+            }
+            let Some(support) = best else { break };
+            self.visit_level(support, cancel)?;
+            last_support = support;
         }
-        let unvisited = self.heap.iter().chain(&self.level);
-        let doubt = unvisited.map(|waiting| waiting.place.bounds.upper).fold(self.doubt, f64::max);
+        let unvisited = self.heap.iter().chain(&self.level).map(|waiting| waiting.place.bounds);
+        let doubt = unvisited.chain(rare).map(|bounds| bounds.upper).fold(self.doubt, f64::max);
         self.visited.is_exact = self.expander.missed.is_nothing()
             || (self.visited.rows.len() >= self.k && doubt < last_support);
         Ok(self.visited)
@@ -142,7 +159,7 @@ impl<'a> Search<'a> {
             // Supports that count as equal are made so.
             self.visited.bounds.push(Bounds { lower: support, upper: upper - lower + support });
             let first_child = self.level.len();
-            self.expand(&waiting, id, lowest);
+            self.expand(&waiting, id, lowest, |_| true);
 
             let mut is_row = self.is_row(&waiting);
             if self.query.kind == Kind::Closed {
@@ -180,8 +197,14 @@ impl<'a> Search<'a> {
             && self.shape.max_length >= self.expander.trails.size.longest_path
     }
 
-    /// Children with a support of at least `lowest` join the current level.
-    fn expand(&mut self, parent: &Waiting, id: u32, lowest: f64) {
+    /// Of the children that are `due`, those with a support of at least `lowest` join the level.
+    fn expand(
+        &mut self,
+        parent: &Waiting,
+        id: u32,
+        lowest: f64,
+        mut due: impl FnMut(Bounds) -> bool,
+    ) {
         let (shape, length) = (self.shape, parent.place.depth as usize);
         if length == shape.max_length {
             return;
@@ -194,8 +217,8 @@ impl<'a> Search<'a> {
         let bar_of = |best: &BTreeSet<u64>| best.first().filter(|_| best.len() == self.k).copied();
         let mut bar = bar_of(best).unwrap_or(0);
         let too_few = f64::from(self.query.min_support.saturating_sub(1));
-        let keep = |page, Bounds { lower, upper }| {
-            if lower <= too_few || !shape.allows_step(length, page) {
+        let keep = |page, bounds @ Bounds { lower, upper }| {
+            if lower <= too_few || !shape.allows_step(length, page) || !due(bounds) {
                 return false;
             }
             if lower.to_bits() < bar {

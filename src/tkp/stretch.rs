@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::batch::Batch;
-use super::copies::{Original, Originals};
+use super::copies::{Original, Originals, Seen};
 use super::forward::{Counting, Walk};
 use super::marks::{Coding, FIRST, FORK, STOP};
 use super::summary::MAX_PRUNED_DEPTH;
@@ -49,7 +49,8 @@ impl<'a> Stretch<'a> {
         cancel: &Cancel,
     ) -> Result<()> {
         let is_anchored = shape.anchors().count() > 0;
-        let mut originals = Originals::for_sessions(batch.len());
+        let needs_weighing = counting == Counting::ForwardPaths || !self.weights.is_empty();
+        let mut originals = Originals::new(batch.len(), self.coding.most_copies());
         self.push_stop(NOWHERE);
         for (index, session) in batch.sessions().enumerate() {
             cancel.check()?;
@@ -58,14 +59,8 @@ impl<'a> Stretch<'a> {
             {
                 continue;
             }
-            let mut slot = originals.slot(session).filter(|_| self.weights.is_empty());
-            if let Some(original) = &mut slot
-                && original.session == session
-                && original.copies < self.coding.most_copies()
-            {
-                original.copies += 1;
-                continue;
-            }
+            let seen = if needs_weighing { Seen::First(None) } else { originals.see(session) };
+            let Seen::First(slot) = seen else { continue };
             let (start, occurrences) = (self.used, self.size.occurrences);
             if counting == Counting::RawSessions {
                 self.push_raw(session);
@@ -73,7 +68,7 @@ impl<'a> Stretch<'a> {
                 self.latest.resize(self.latest.len().max(session.len() + 1), 0);
                 walk.run(session, page_count, |stack, branches| self.push_forward(stack, branches));
             }
-            if is_anchored || !self.weights.is_empty() {
+            if is_anchored || needs_weighing {
                 let weight = batch.weights.get(index).copied().unwrap_or(1.0);
                 self.weigh(start, weight, counting, shape);
             }
@@ -174,10 +169,10 @@ impl<'a> Stretch<'a> {
                 self.marks[at] = STOP | self.marks[at] & FORK;
                 continue;
             }
-            if counting == Counting::ForwardPaths {
-                self.weights[at] = weight * f64::from(note.paths);
-            } else if let Some(slot) = self.weights.get_mut(at) {
-                *slot = weight;
+            let units = if counting == Counting::ForwardPaths { note.paths } else { 1 };
+            match self.weights.get_mut(at) {
+                Some(slot) => *slot = weight * f64::from(units),
+                None => self.marks[at] = self.coding.with_copies(self.marks[at], units - 1),
             }
             let may_start =
                 shape.allows_step(0, self.coding.page(self.marks[at])) && note.below == ALL;

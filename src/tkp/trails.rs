@@ -39,7 +39,7 @@ pub struct Trails {
     pub coding: Coding,
     /// For a fork, its next sibling. For a stop, the parent of the next position.
     links: Vec<u32>,
-    /// What an occurrence adds to a support. Empty if that is always 1.
+    /// What an occurrence adds to a support. Empty if the marks tell that.
     weights: Vec<f64>,
     /// The positions at which a path may start.
     starts: Vec<Range<u32>>,
@@ -79,8 +79,11 @@ impl Trails {
         let positions = batches.iter().map(Batch::positions).sum();
         let counts_repeats = counting == Counting::ForwardPaths;
         let is_raw = counting == Counting::RawSessions;
-        let is_weighted = counts_repeats || batches.iter().any(|batch| !batch.weights.is_empty());
         let (mut marks, coding) = (vec![0; positions], Coding::new(page_count));
+        let is_too_long = |session: &[_]| session.len() > coding.most_copies() as usize;
+        let is_weighted = batches.iter().any(|batch| {
+            !batch.weights.is_empty() || counts_repeats && batch.sessions().any(is_too_long)
+        });
         let mut links = vec![0; if is_raw { 0 } else { positions }];
         let mut weights = vec![0.0; if is_weighted { positions } else { 0 }];
 
@@ -194,7 +197,7 @@ impl Trails {
         }
     }
 
-    /// By position, what an occurrence adds to a support, unless that is always 1.
+    /// By position, what an occurrence adds to a support, unless the marks tell that.
     pub fn weights(&self) -> Option<&[f64]> {
         (!self.weights.is_empty()).then_some(&self.weights)
     }

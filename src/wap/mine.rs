@@ -1,6 +1,6 @@
 //! From sessions and a question to an answer.
 
-use super::bag::{Bag, Branch, Branches, Code, HOLE, Recoding};
+use super::bag::{Bag, Branches, Code, HOLE, Recoding};
 use super::closure::Closure;
 use super::found::{Found, Listing};
 use super::gapped::Gapped;
@@ -9,6 +9,7 @@ use super::search::{Held, Search};
 use super::space::{Narrowed, Plan, Rebuild};
 use super::subsumed;
 use super::top::Bar;
+use super::trimmed::Trimmed;
 use crate::answer::{Answer, Scale, Supports};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -18,6 +19,11 @@ use crate::sessions::Sessions;
 
 /// The threshold of a top-k search is guessed from this many of the most frequent pages.
 const PROBED_PAGES: usize = 64;
+/// It is guessed from a sample of about so many sessions, if its support there is high enough to
+/// go by.
+const SAMPLED_SESSIONS: usize = 1 << 13;
+const LEAST_SAMPLED_SUPPORT: u32 = 16;
+const LONGEST_STRIDE: usize = 16;
 
 /// With `end` or `through`, sessions that lack the page are never looked at, so only the rows have
 /// their true supports: [`super::recount_prefixes`] finds those of the shorter prefixes.
@@ -41,8 +47,8 @@ pub fn mine(
 ) -> Result<Answer> {
     let empty = Answer::empty(total as f64, Scale::Count);
     let Some(shape) = query.shape.resolve(pages) else { return Ok(empty) };
-    let source = Trimmed { source, shape };
-    let supports = page_supports(&source, pages.len(), cancel)?;
+    let source = Trimmed { source, shape, stride: 1 };
+    let supports = source.page_supports(pages.len(), cancel)?;
     let miner = Miner { source, pages, supports, query, rebuild, cancel };
     let found = match query.rows_wanted() {
         Some(k) if query.kind != Kind::Maximal => miner.best(k)?,
@@ -54,41 +60,6 @@ pub fn mine(
         prefix.page = page_ids[prefix.page as usize];
     }
     empty.with_rows(pages, listing.prefixes, Supports::Exact(listing.supports), rows)?.top(query)
-}
-
-/// Sessions cut down to where a row can lie.
-struct Trimmed<'a, B> {
-    source: &'a B,
-    shape: Shape,
-}
-
-impl<B: Branches> Branches for Trimmed<'_, B> {
-    fn len(&self) -> usize {
-        self.source.len()
-    }
-
-    #[inline]
-    fn branch(&self, index: usize) -> Branch<'_> {
-        let branch = self.source.branch(index);
-        Branch { steps: self.shape.trim(branch.steps).unwrap_or_default(), ..branch }
-    }
-}
-
-fn page_supports(source: &impl Branches, pages: usize, cancel: &Cancel) -> Result<Vec<u32>> {
-    let parts = source.in_parts(|range| {
-        let mut cells = vec![[0; 2]; pages];
-        for index in range {
-            cancel.check()?;
-            let (branch, stamp) = (source.branch(index), index as u32 + 1);
-            for &page in branch.steps {
-                let [support, counted_in] = &mut cells[page as usize];
-                *support += branch.weight * u32::from(*counted_in != stamp);
-                *counted_in = stamp;
-            }
-        }
-        Ok(cells)
-    })?;
-    Ok((0..pages).map(|page| parts.iter().map(|cells| cells[page][0]).sum()).collect())
 }
 
 /// Rows whose pages are codes, and the page for each code.
@@ -146,14 +117,13 @@ impl<B: Branches> Miner<'_, B> {
     /// Starts from a guess at the threshold, and lowers it until there are `k` rows.
     fn best(&self, k: usize) -> Result<Coded> {
         let lowest = self.query.min_support;
-        let mut ranked = self.supports.clone();
-        ranked.sort_unstable_by(|a, b| b.cmp(a));
-        let mut ground =
-            self.ground(ranked.get(PROBED_PAGES).map_or(0, |next| next + 1).max(lowest))?;
-        let mut floor = self.guess(ground.as_ref(), &ranked, k)?;
+        let (mut floor, mut ground) = match self.guess_from_sample(k)? {
+            Some(floor) => (floor, None),
+            None => self.guess(k, lowest)?,
+        };
         loop {
             floor = floor.max(lowest);
-            let page_count = ranked.partition_point(|&support| support >= floor);
+            let page_count = self.supports.iter().filter(|&&support| support >= floor).count();
             if ground.as_ref().is_none_or(|ground| ground.page_ids.len() < page_count) {
                 drop(ground);
                 ground = self.ground(floor)?;
@@ -175,19 +145,36 @@ impl<B: Branches> Miner<'_, B> {
         }
     }
 
-    /// The k-th support among the pages, by their `ranked` supports, and the best longer patterns.
-    fn guess(&self, ground: Option<&Ground>, ranked: &[u32], k: usize) -> Result<u32> {
+    fn guess_from_sample(&self, k: usize) -> Result<Option<u32>> {
+        let stride = (self.source.len() / SAMPLED_SESSIONS).min(LONGEST_STRIDE);
+        if stride < 2 {
+            return Ok(None);
+        }
+        let source = Trimmed { stride, ..self.source };
+        let supports = source.page_supports(self.pages.len(), self.cancel)?;
+        let (support, _) = Miner { source, supports, ..*self }.guess(k, 1)?;
+        // A guess that is too high costs a second search, so it allows for the sample's error.
+        let floor = (support - support.isqrt() / 2).saturating_mul(stride as u32);
+        Ok((support >= LEAST_SAMPLED_SUPPORT).then_some(floor))
+    }
+
+    /// The k-th support among the pages and the best longer patterns, and where those were sought.
+    fn guess(&self, k: usize, lowest: u32) -> Result<(u32, Option<Ground>)> {
+        let mut ranked = self.supports.clone();
+        ranked.sort_unstable_by(|a, b| b.cmp(a));
+        let ground =
+            self.ground(ranked.get(PROBED_PAGES).map_or(0, |next| next + 1).max(lowest))?;
         let (bar, shape) = (Bar::rising(1, k, usize::MAX), self.source.shape);
         if shape.min_length == 1 && shape.anchors().count() == 0 {
             ranked.iter().take(k).for_each(|&support| bar.offer(support));
         }
-        let reached = match ground {
+        let reached = match &ground {
             Some(ground) => {
                 in_space!(ground, |space| probe(space, &ground.shape, k, &bar, self.cancel))?
             }
             None => ranked.first().copied().unwrap_or(0),
         };
-        Ok(bar.kth().unwrap_or(reached / 2))
+        Ok((bar.kth().unwrap_or(reached / 2), ground))
     }
 
     /// `None` if an anchor falls short of `floor`.

@@ -24,6 +24,7 @@ mod subsumed;
 mod tally;
 mod top;
 mod tree;
+mod trimmed;
 mod whole;
 
 pub(crate) use bag::{Bag, Branch, Branches, HOLE, Recoding};

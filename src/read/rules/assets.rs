@@ -1,16 +1,29 @@
 //! Requests that a browser or a program makes by itself: static files, feeds and endpoints.
 
-use crate::read::scan::{rsplit_once, split_once};
+use std::borrow::Cow;
+
+use crate::read::scan::{find, rsplit_once, split_once};
 
 /// Whether `path`, which has no trailing slash, is no page.
 pub fn is_asset(path: &str) -> bool {
-    let path = path.as_bytes().to_ascii_lowercase();
-    let file = rsplit_once(&path, b'/').map_or(&path[..], |(_, file)| file);
+    let mut path = Cow::Borrowed(path.as_bytes());
+    if path.iter().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+        path.to_mut().make_ascii_lowercase();
+    }
+    let mut start = 0;
+    while let Some(slash) = find(&path, start, b'/') {
+        if is_machine_folder(&path[start..slash]) {
+            return true;
+        }
+        start = slash + 1;
+    }
+    let last = &path[start..];
     // Java servers may put `;jsessionid=…` after a file's name.
-    let file = split_once(file, b';').map_or(file, |(file, _)| file);
-    rsplit_once(file, b'.').is_some_and(|(_, extension)| is_static(extension))
+    let file = split_once(last, b';').map_or(last, |(file, _)| file);
+    let extension = split_once(file, b'.').and_then(|_| rsplit_once(file, b'.'));
+    extension.is_some_and(|(_, extension)| is_static(extension))
         || is_endpoint(file)
-        || path.split(|&byte| byte == b'/').any(is_machine_folder)
+        || is_machine_folder(last)
 }
 
 #[rustfmt::skip]

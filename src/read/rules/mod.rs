@@ -4,6 +4,7 @@ mod assets;
 mod bots;
 mod urls;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use regex::{Regex, RegexSet};
@@ -69,33 +70,33 @@ impl Rules {
     }
 
     /// The name of the page at a URL, less its site.
-    pub fn page_at(
+    pub fn page_at<'a>(
         &self,
         site: &str,
-        path: &str,
+        path: &'a str,
         query: &str,
         is_log: bool,
-    ) -> Result<String, Reason> {
-        let mut page = urls::without_trailing_slash(path).to_owned();
-        if is_log && !self.options.keep_assets && assets::is_asset(&page) {
+    ) -> Result<Cow<'a, str>, Reason> {
+        let path = urls::without_trailing_slash(path);
+        if is_log && !self.options.keep_assets && assets::is_asset(path) {
             return Err(Reason::Asset);
         }
-        let path_length = page.len();
+        let mut page = Cow::Borrowed(path);
         if !query.is_empty() {
-            page.extend(["?", query]);
+            page.to_mut().extend(["?", query]);
         }
         self.check_wanted(site, &page)?;
         if self.options.fold_ids {
-            page = urls::fold_ids(&page[..path_length]) + &page[path_length..];
+            page = (urls::fold_ids(path) + &page[path.len()..]).into();
         }
         self.rewritten(page)
     }
 
     /// The name of a page that is no URL, such as an event.
-    pub fn page_called(&self, name: &str) -> Result<String, Reason> {
+    pub fn page_called<'a>(&self, name: &'a str) -> Result<Cow<'a, str>, Reason> {
         self.check_wanted("", name)?;
         let is_folded = self.options.fold_ids && name.contains('/');
-        self.rewritten(if is_folded { urls::fold_ids(name) } else { name.to_owned() })
+        self.rewritten(if is_folded { urls::fold_ids(name).into() } else { name.into() })
     }
 
     pub fn check_wanted(&self, site: &str, page: &str) -> Result<(), Reason> {
@@ -109,9 +110,9 @@ impl Rules {
         if is_wanted { Ok(()) } else { Err(Reason::Excluded) }
     }
 
-    fn rewritten(&self, mut page: String) -> Result<String, Reason> {
+    fn rewritten<'a>(&self, mut page: Cow<'a, str>) -> Result<Cow<'a, str>, Reason> {
         for (pattern, replacement) in &self.rewrite {
-            page = pattern.replace_all(&page, replacement).into_owned();
+            page = pattern.replace_all(&page, replacement).into_owned().into();
         }
         if page.is_empty() { Err(Reason::NoPage) } else { Ok(page) }
     }
