@@ -1,23 +1,14 @@
-//! The rows that a miner found, held as a prefix tree so that long rows cost no more than short ones.
+//! The rows that a miner found, with their supports.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::pages::{PageId, Pages};
+use crate::prefixes::{NO_PARENT, Prefix, spell};
 use crate::query::Query;
-
-/// The parent of a one-page prefix.
-pub const NO_PARENT: u32 = u32::MAX;
-
-/// A row, or the beginning of one. Parents come before their children.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Prefix {
-    pub parent: u32,
-    pub page: PageId,
-}
+use crate::renumbering::Renumbering;
 
 /// The least and the most that a true support can be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -86,14 +77,9 @@ impl Answer {
         supports: Supports,
         rows: Vec<u32>,
     ) -> Result<Self> {
-        let mut used = Pages::default();
-        let mut ids_plus_one = vec![0; pages.len()];
+        let (mut used, mut ids) = (Pages::default(), Renumbering::default());
         for prefix in &mut prefixes {
-            let id = &mut ids_plus_one[prefix.page as usize];
-            if *id == 0 {
-                *id = used.intern_from(pages, prefix.page)? + 1;
-            }
-            prefix.page = *id - 1;
+            prefix.page = ids.of(prefix.page, pages, &mut used)?;
         }
         let (pages, prefixes) = (Arc::new(used), Arc::new(prefixes));
         Ok(Self { pages, prefixes, supports: Arc::new(supports), rows, ..self })
@@ -184,52 +170,5 @@ impl Answer {
                 Bounds { lower: count, upper: count }
             }
         }
-    }
-}
-
-/// Replaces the contents of `pages` with those of a prefix.
-#[inline]
-pub fn spell(prefixes: &[Prefix], mut prefix: u32, pages: &mut Vec<PageId>) {
-    pages.clear();
-    while prefix != NO_PARENT {
-        let Prefix { parent, page } = prefixes[prefix as usize];
-        pages.push(page);
-        prefix = parent;
-    }
-    pages.reverse();
-}
-
-/// The children of each prefix, in the order of the prefixes.
-pub struct Children {
-    /// Those of the empty prefix come first, then those of prefix 0, and so on.
-    pub ids: Vec<u32>,
-    offsets: Vec<u32>,
-}
-
-impl Children {
-    pub fn new(prefixes: &[Prefix]) -> Self {
-        // Each group's start lies one further on until the group is filled.
-        let mut offsets = vec![0; prefixes.len() + 2];
-        let group = |prefix: &Prefix| prefix.parent.wrapping_add(1) as usize;
-        prefixes.iter().for_each(|prefix| offsets[group(prefix) + 1] += 1);
-        offsets.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        let mut ids = vec![0; prefixes.len()];
-        for (id, prefix) in (0..).zip(prefixes) {
-            let place = &mut offsets[group(prefix) + 1];
-            ids[*place as usize] = id;
-            *place += 1;
-        }
-        Self { ids, offsets }
-    }
-
-    /// Where in `ids` the children of a prefix, or of [`NO_PARENT`], lie.
-    #[inline]
-    pub fn range(&self, parent: u32) -> Range<usize> {
-        let group = parent.wrapping_add(1) as usize;
-        self.offsets[group] as usize..self.offsets[group + 1] as usize
-    }
-
-    pub fn of(&self, parent: u32) -> &[u32] {
-        &self.ids[self.range(parent)]
     }
 }

@@ -32,6 +32,13 @@ pub struct Query {
     pub max_patterns: usize,
 }
 
+impl<P> Shape<P> {
+    /// Whether a search passes over sessions that hold a row's prefix, whose support is then too low.
+    pub fn hides_prefixes(&self) -> bool {
+        self.end.is_some() || self.through.is_some()
+    }
+}
+
 impl<P> Default for Shape<P> {
     fn default() -> Self {
         Self { min_length: 1, max_length: usize::MAX, start: None, end: None, through: None }

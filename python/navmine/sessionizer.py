@@ -65,7 +65,7 @@ class Sessionizer:
 
     def flush(self) -> Sessions:
         """End all open sessions, and return them."""
-        return Sessions(self._core.flush())
+        return self._ended(self._core.flush())
 
     @property
     def report(self) -> Report:

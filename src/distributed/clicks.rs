@@ -6,17 +6,17 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cancel::Cancel;
-use crate::error::{Error, Result};
-use crate::pages::{PageId, PageKind};
+use crate::error::Result;
+use crate::pages::PageKind;
 use crate::read::account::Account;
-use crate::read::clicks::{Addresses, Click, Clicks};
+use crate::read::clicks::{Addresses, Click, Clicks, Order};
+use crate::read::gathered::{Part, mixed};
 use crate::read::options::Options;
-use crate::read::reader::{Part, mixed};
 use crate::read::sites::Tally;
 use crate::read::times::Evidence;
 use crate::read::visits::Visits;
+use crate::renumbering::Renumbering;
 use crate::sessions::{Sessions, Time};
-use crate::wap::HOLE;
 
 /// Clicks that go into one parcel before the next is begun, so that no value is too large to send.
 const PARCEL_CLICKS: usize = 1 << 22;
@@ -27,8 +27,8 @@ pub struct Survey {
     pub account: Account,
     pub addresses: Addresses,
     pub page_kind: Option<PageKind>,
-    /// Whether the clicks have times and whether they have ranks, if there is one.
-    pub ordering: Option<(bool, bool)>,
+    /// Set by the first click.
+    pub order: Option<Order>,
     pub clicks: u64,
     has_sessions: bool,
     evidence: Evidence,
@@ -51,22 +51,19 @@ impl Survey {
     }
 
     fn of_clicks(batch: &Clicks) -> Self {
-        let mut survey = Self { evidence: batch.evidence.clone(), ..Self::default() };
-        let Some(kind) = batch.pages.kind().filter(|_| !batch.clicks.is_empty()) else {
+        let survey = Self { evidence: batch.evidence.clone(), ..Self::default() };
+        if batch.clicks.is_empty() {
             return survey;
-        };
-        let mut views = vec![0; batch.pages.len()];
-        batch.clicks.iter().for_each(|click| views[click.page as usize] += 1);
-        (0..).zip(views).for_each(|(id, views)| survey.sites.add(kind, batch.pages.key(id), views));
-
+        }
         let period = |times: &[Time]| times.iter().min().copied().zip(times.iter().max().copied());
         let mut times: Vec<Time> = batch.clicks.iter().map(|click| click.time).collect();
         let as_read = period(&times);
         batch.other_times.iter().for_each(|&(at, time)| times[at] = time);
         Self {
             addresses: batch.addresses,
-            page_kind: Some(kind),
-            ordering: Some((batch.has_times, !batch.ranks.is_empty())),
+            page_kind: batch.pages.kind(),
+            order: Some(batch.order()),
+            sites: Tally::of(&batch.pages, batch.clicks.iter().map(|click| click.page)),
             clicks: batch.clicks.len() as u64,
             periods: [as_read, period(&times)],
             ..survey
@@ -75,15 +72,13 @@ impl Survey {
 
     /// Adds the survey of a later part.
     pub fn add(&mut self, later: &Survey) -> Result<()> {
-        match (self.ordering, later.ordering) {
-            (Some(_), _) if later.has_sessions => return Err(mixed("whole sessions", "clicks")),
-            (_, Some(_)) if self.has_sessions => return Err(mixed("clicks", "whole sessions")),
-            (Some(earlier), Some(these)) if earlier != these => {
-                let why = "its clicks and the earlier ones are not both ordered by time";
-                return Err(Error::Data(format!("{why}; read them apart")));
-            }
-            (earlier, these) => self.ordering = earlier.or(these),
+        if self.order.is_some() && later.has_sessions {
+            return Err(mixed("whole sessions", "clicks"));
         }
+        if self.has_sessions && later.order.is_some() {
+            return Err(mixed("clicks", "whole sessions"));
+        }
+        later.order.map(|order| order.join(&mut self.order)).transpose()?;
         later.page_kind.map(|kind| kind.join(&mut self.page_kind)).transpose()?;
         self.account.add(&later.account);
         self.addresses.add(later.addresses);
@@ -103,7 +98,7 @@ impl Survey {
     pub fn order_of(&self, files: &[Survey]) -> Result<Vec<usize>> {
         let reading = usize::from(self.evidence.favours_other()?);
         let mut order: Vec<usize> = (0..files.len()).collect();
-        if self.ordering.is_some_and(|(_, has_ranks)| !has_ranks) {
+        if self.order.is_some_and(|order| !order.has_ranks) {
             order.sort_by_key(|&file| files[file].periods[reading]);
         }
         Ok(order)
@@ -149,19 +144,16 @@ pub fn deal(part: Part, hands: usize, first_hand: usize) -> Result<Vec<(usize, P
 }
 
 fn copy(batch: &Clicks, chosen: impl Iterator<Item = usize>, into: &mut Clicks) -> Result<()> {
-    let mut ids: Vec<PageId> = vec![HOLE; batch.pages.len()];
+    let mut ids = Renumbering::default();
     into.has_times = batch.has_times;
     for at in chosen {
         let click = batch.clicks[at];
-        let page = &mut ids[click.page as usize];
-        if *page == HOLE {
-            *page = into.pages.intern_from(&batch.pages, click.page)?;
-        }
+        let page = ids.of(click.page, &batch.pages, &mut into.pages)?;
         if let Ok(other) = batch.other_times.binary_search_by_key(&at, |&(at, _)| at) {
             into.other_times.push((into.clicks.len(), batch.other_times[other].1));
         }
         into.ranks.extend(batch.ranks.get(at));
-        into.clicks.push(Click { page: *page, ..click });
+        into.clicks.push(Click { page, ..click });
     }
     Ok(())
 }

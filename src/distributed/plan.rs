@@ -15,6 +15,7 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::limits::{MAX_SPLITS, MIN_CANDIDATES};
 use crate::pages::PageKind;
+use crate::prefixes::lengths;
 use crate::query::{Kind, Query};
 use crate::tkp::Counting;
 use crate::wap;
@@ -200,8 +201,7 @@ impl Plan {
                 self.tree.nodes[row as usize].role = Role::Found { is_row: true };
             }
         }
-        let shape = &question.query.shape;
-        let is_partial = shape.end.is_some() || shape.through.is_some();
+        let is_partial = question.query.shape.hides_prefixes();
         self.phase = if is_partial { Phase::Recounting } else { Phase::Done };
         Ok(())
     }
@@ -213,10 +213,9 @@ impl Plan {
         let max_gap = question.counting.map(|_| 0);
         wap::sift(&mut listing, &Query { max_gap, ..query.clone() }, cancel)?;
         let rows = listing.ranked_rows();
-        let mut lengths: Vec<u32> = Vec::with_capacity(listing.prefixes.len());
+        let lengths = lengths(&listing.prefixes);
         for prefix in &mut listing.prefixes {
             prefix.page = page_ids[prefix.page as usize];
-            lengths.push(lengths.get(prefix.parent as usize).map_or(1, |length| length + 1));
         }
         let answer = Answer::empty(self.total as f64, Scale::Count)
             .with_rows(&self.tree.pages, listing.prefixes, Supports::Exact(listing.supports), rows)?

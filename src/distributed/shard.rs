@@ -1,15 +1,13 @@
 //! Sessions as they are kept and sent: equal ones only once.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
 
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pages::{PageId, Pages};
+use crate::renumbering::Renumbering;
 use crate::sessions::Sessions;
-use crate::wap::{Bag, Branch, Branches, HOLE, Recoding};
+use crate::wap::{Bag, Branch, Branches, Recoding};
 
 /// Some sessions, none of them empty, with only the pages that they use.
 #[derive(Default, Serialize, Deserialize)]
@@ -26,7 +24,7 @@ impl Shard {
         Self::gather(branches, &sessions.pages, &every_page, cancel)
     }
 
-    /// `kept` has, for each of `pages`, its own id, or [`HOLE`] to leave it out.
+    /// `kept` has, for each of `pages`, its own id, or [`crate::wap::HOLE`] to leave it out.
     pub fn gather<'a>(
         branches: impl Iterator<Item = Branch<'a>>,
         pages: &Pages,
@@ -34,14 +32,11 @@ impl Shard {
         cancel: &Cancel,
     ) -> Result<Self> {
         let recoding = Recoding { codes: kept, keep_holes: false };
-        let (mut shard, mut ids) = (Self::default(), vec![HOLE; pages.len()]);
+        let (mut shard, mut ids) = (Self::default(), Renumbering::default());
         for branch in Bag::collect(branches, &recoding, pages.len(), cancel)?.iter() {
             for &page in branch.steps {
-                let id = &mut ids[page as usize];
-                if *id == HOLE {
-                    *id = shard.sessions.pages.intern_from(pages, page)?;
-                }
-                shard.sessions.push_click(*id);
+                let page = ids.of(page, pages, &mut shard.sessions.pages)?;
+                shard.sessions.push_click(page);
             }
             shard.sessions.end_session(None)?;
             shard.weights.push(branch.weight);
@@ -61,8 +56,8 @@ impl Shard {
     /// A session, from position `from` on.
     #[inline]
     pub fn tail(&self, index: usize, from: usize) -> Branch<'_> {
-        let tag = FixedState::default().hash_one(index) as u32;
-        Branch { steps: &self.sessions.get(index)[from..], weight: self.weights[index], tag }
+        let whole = self.sessions.branch(index);
+        Branch { steps: &whole.steps[from..], weight: self.weights[index], ..whole }
     }
 }
 

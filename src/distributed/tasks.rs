@@ -203,5 +203,5 @@ impl Plan {
 
 fn top_paths(shard: &Shard, counting: Counting, query: &Query, cancel: &Cancel) -> Result<Answer> {
     let weights: Vec<f64> = shard.weights.iter().copied().map(f64::from).collect();
-    tkp::top_weighted_paths(&shard.sessions, &weights, counting, query, cancel)
+    tkp::top_paths(&shard.sessions, &weights, counting, query, cancel)
 }

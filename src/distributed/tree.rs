@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::answer::{Answer, Children, NO_PARENT, Prefix};
+use crate::answer::Answer;
 use crate::error::Result;
 use crate::pages::{PageId, Pages};
+use crate::prefixes::{Children, NO_PARENT, Prefix, lead_to};
 use crate::query::Shape;
 use crate::wap::{Listing, code_in_order};
 
@@ -155,15 +156,4 @@ impl Tree {
         }
         (Listing { prefixes, supports, rows, signatures }, page_ids)
     }
-}
-
-/// For each prefix, whether it is one of `rows` or begins one.
-fn lead_to(prefixes: &[Prefix], rows: impl Iterator<Item = u32>) -> Vec<bool> {
-    let mut leads = vec![false; prefixes.len()];
-    for mut id in rows {
-        while id != NO_PARENT && !std::mem::replace(&mut leads[id as usize], true) {
-            id = prefixes[id as usize].parent;
-        }
-    }
-    leads
 }

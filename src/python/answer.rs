@@ -30,7 +30,7 @@ impl From<Answer> for PyAnswer {
 
 impl PyAnswer {
     pub fn of_patterns(answer: Answer, sessions: &Arc<Sessions>, query: &Query) -> Self {
-        let is_partial = query.shape.end.is_some() || query.shape.through.is_some();
+        let is_partial = query.shape.hides_prefixes();
         Self { source: is_partial.then(|| (Arc::clone(sessions), query.max_gap)), ..answer.into() }
     }
 

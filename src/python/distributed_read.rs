@@ -11,8 +11,6 @@ use super::sessions::PySessions;
 use super::work;
 use crate::distributed::clicks::{self, Survey};
 use crate::pages::PageKind;
-use crate::read::clicks::Addresses;
-use crate::read::reader::check_readable;
 
 /// One file, or one partition of a frame.
 #[pyclass(frozen, name = "Part", module = "navmine._core")]
@@ -68,7 +66,7 @@ impl PySurvey {
             whole.add(&survey).map_err(|error| error.prefixed(name))?;
             surveys.push(survey);
         }
-        check_readable(&whole.account)?;
+        whole.account.check_readable()?;
         Ok(Self { order: whole.order_of(&surveys)?, whole })
     }
 
@@ -78,11 +76,11 @@ impl PySurvey {
 
     /// What `navmine.account.report_of` takes, and what the sessions will be like.
     fn facts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let Survey { account, addresses, page_kind, ordering, clicks, .. } = &self.whole;
+        let Survey { account, addresses, page_kind, order, clicks, .. } = &self.whole;
         let facts = account_dict(py, account)?;
-        facts.set_item("has_one_address", matches!(addresses, Addresses::One(_)))?;
+        facts.set_item("has_one_address", addresses.is_one())?;
         facts.set_item("pages_are_integers", *page_kind == Some(PageKind::Int))?;
-        facts.set_item("has_times", ordering.is_some_and(|(has_times, _)| has_times))?;
+        facts.set_item("has_times", order.is_some_and(|order| order.has_times))?;
         facts.set_item("clicks", clicks)?;
         Ok(facts)
     }

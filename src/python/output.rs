@@ -50,5 +50,11 @@ pub fn pickle(value: &impl Serialize) -> PyResult<Vec<u8>> {
 }
 
 pub fn unpickle<T: DeserializeOwned>(bytes: &[u8]) -> PyResult<T> {
-    Ok(postcard::from_bytes(bytes).map_err(|error| Error::Data(format!("bad pickle: {error}")))?)
+    Ok(unpickle_first(bytes)?.0)
+}
+
+/// Also returns the bytes that follow the value.
+pub fn unpickle_first<T: DeserializeOwned>(bytes: &[u8]) -> PyResult<(T, &[u8])> {
+    let damaged = |error| Error::Data(format!("bad pickle: {error}"));
+    Ok(postcard::take_from_bytes(bytes).map_err(damaged)?)
 }

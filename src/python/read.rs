@@ -4,9 +4,10 @@ use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::{panic, thread};
 
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict};
 
@@ -128,10 +129,8 @@ impl PyReader {
         py: Python<'_>,
         job: impl FnOnce(&mut Reader, &Cancel) -> Result<T> + Send,
     ) -> PyResult<T> {
-        work::run(py, |cancel| {
-            let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-            frugally(|| job(&mut reader, cancel))
-        })
+        let reader = &mut *work::lock(py, &self.reader)?;
+        work::run(py, |cancel| frugally(|| job(reader, cancel)))
     }
 }
 

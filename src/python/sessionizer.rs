@@ -1,10 +1,10 @@
 //! `_core.Sessionizer`.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyList, PyString};
 
 use super::arrow::ArrayStream;
@@ -12,14 +12,14 @@ use super::read::{PyRules, account_dict};
 use super::sessions::PySessions;
 use super::{output, work};
 use crate::cancel::Cancel;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::read::cells::{Cells, are_integers, put_float, put_integer};
 use crate::read::frames::sift;
 use crate::read::plan::Plan;
 use crate::read::rules::Rules;
 use crate::read::sessionizer::Sessionizer;
 use crate::read::sifter::Memory;
-use crate::sessions::Time;
+use crate::sessions::{Sessions, Time};
 
 /// Fewer clicks than this take less time than giving up the GIL may.
 const FEW_CLICKS: usize = 256;
@@ -30,6 +30,8 @@ const MANY_CLICKS: usize = 1 << 21;
 pub struct PySessionizer {
     rules: Arc<Rules>,
     sessionizer: Mutex<Sessionizer>,
+    /// Sessions that have ended. They stay here if Ctrl-C takes the place of a call's result.
+    unclaimed: Mutex<Sessions>,
 }
 
 #[pymethods]
@@ -37,7 +39,7 @@ impl PySessionizer {
     #[new]
     fn new(rules: &PyRules, lateness: Time, memory: usize) -> Self {
         let sessionizer = Sessionizer::new(&rules.0.options, lateness, memory).into();
-        Self { rules: rules.0.clone(), sessionizer }
+        Self { rules: rules.0.clone(), sessionizer, unclaimed: Mutex::default() }
     }
 
     /// Each argument is a list or an Arrow column. Returns `None` if no session has ended.
@@ -70,59 +72,71 @@ impl PySessionizer {
             }
         };
         let py = visitors.py();
-        let ended = if lengths[0] < FEW_CLICKS {
-            self.lock(py).push(clicks(&Cancel::default())?)?
+        if lengths[0] < FEW_CLICKS {
+            let clicks = clicks(&Cancel::default())?;
+            self.set_aside(work::lock(py, &self.sessionizer)?.push(clicks)?)?;
         } else if lengths[0] < MANY_CLICKS {
             let clicks = py.detach(|| clicks(&Cancel::default()))?;
             py.check_signals()?;
-            py.detach(|| self.lock_detached().push(clicks))?
+            py.detach(|| self.set_aside(self.sessionizer.lock().push(clicks)?))?;
         } else {
-            // No holder of the lock waits for the pool, so the pool may wait for the lock.
-            work::run(py, |cancel| {
-                let clicks = clicks(cancel)?;
-                self.lock_detached().push_cancellable(clicks, cancel)
-            })?
-        };
-        Ok((!ended.is_empty()).then(|| ended.into()))
+            let mut sessionizer = work::lock(py, &self.sessionizer)?;
+            work::run(py, move |cancel| {
+                self.set_aside(sessionizer.push_cancellable(clicks(cancel)?, cancel)?)
+            })?;
+        }
+        self.claim(py)
     }
 
-    fn flush(&self, py: Python<'_>) -> PyResult<PySessions> {
-        Ok(py.detach(|| self.lock_detached().flush())?.into())
+    fn flush(&self, py: Python<'_>) -> PyResult<Option<PySessions>> {
+        py.detach(|| self.set_aside(self.sessionizer.lock().flush()?))?;
+        self.claim(py)
     }
 
     fn account<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let account = self.lock(py).account.clone();
+        let account = work::lock(py, &self.sessionizer)?.account.clone();
         account_dict(py, &account)
     }
 
     #[getter]
-    fn open(&self, py: Python<'_>) -> usize {
-        self.lock(py).open_sessions()
+    fn open(&self, py: Python<'_>) -> PyResult<usize> {
+        Ok(work::lock(py, &self.sessionizer)?.open_sessions())
     }
 
     #[getter]
-    fn evicted(&self, py: Python<'_>) -> u64 {
-        self.lock(py).evicted
+    fn evicted(&self, py: Python<'_>) -> PyResult<u64> {
+        Ok(work::lock(py, &self.sessionizer)?.evicted)
     }
 
     fn state(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        output::pickle(&*self.lock(py))
+        let mut state = output::pickle(&*work::lock(py, &self.sessionizer)?)?;
+        let unclaimed = &*self.unclaimed.lock();
+        if !unclaimed.is_empty() {
+            state.extend(output::pickle(unclaimed)?);
+        }
+        Ok(state)
     }
 
     fn restore(&self, py: Python<'_>, state: &[u8]) -> PyResult<()> {
-        *self.lock(py) = output::unpickle(state)?;
+        let (sessionizer, rest) = output::unpickle_first(state)?;
+        *work::lock(py, &self.sessionizer)? = sessionizer;
+        if !rest.is_empty() {
+            *self.unclaimed.lock() = output::unpickle(rest)?;
+        }
         Ok(())
     }
 }
 
 impl PySessionizer {
-    fn lock_detached(&self) -> MutexGuard<'_, Sessionizer> {
-        self.sessionizer.lock().unwrap_or_else(PoisonError::into_inner)
+    fn set_aside(&self, ended: Sessions) -> Result<()> {
+        self.unclaimed.lock().append(ended)
     }
 
-    /// Lets go of the GIL while it waits, since the lock's holder may be waiting for that.
-    fn lock(&self, py: Python<'_>) -> MutexGuard<'_, Sessionizer> {
-        self.sessionizer.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    /// A signal that is still pending would be raised before the caller had stored the result.
+    fn claim(&self, py: Python<'_>) -> PyResult<Option<PySessions>> {
+        py.check_signals()?;
+        let mut unclaimed = self.unclaimed.lock();
+        Ok((!unclaimed.is_empty()).then(|| std::mem::take(&mut *unclaimed).into()))
     }
 }
 

@@ -12,7 +12,6 @@ use super::read::{PyRules, account_dict};
 use super::work;
 use crate::error::Error;
 use crate::read::account::Reason;
-use crate::read::clicks::Addresses;
 use crate::sessions::Time;
 use crate::stream::{Counter, Mode, Progress, State, Stream};
 
@@ -106,7 +105,7 @@ impl PyStream {
             account.retract_many(reason, counter.sessionizer.account.count(reason));
         }
         let facts = account_dict(py, &account)?;
-        facts.set_item("has_one_address", matches!(intake.addresses, Addresses::One(_)))?;
+        facts.set_item("has_one_address", intake.addresses.is_one())?;
         facts.set_item("columns", intake.columns.clone().into_py_dict(py)?)?;
         facts.set_item("clicks", counter.sessionizer.account.rows)?;
         facts.set_item("sessions", counter.sessions)?;

@@ -27,7 +27,7 @@ pub fn top_paths(
     keep_backtracks: bool,
 ) -> PyResult<PyAnswer> {
     let (py, query, counting) = (query.py(), to_query(query)?, counting(unit, keep_backtracks));
-    Ok(work::run(py, |cancel| tkp::top_paths(&sessions.0, counting, &query, cancel))?.into())
+    Ok(work::run(py, |cancel| tkp::top_paths(&sessions.0, &[], counting, &query, cancel))?.into())
 }
 
 #[pyfunction]

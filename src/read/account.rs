@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Error, Result};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Unreadable,
@@ -99,6 +101,13 @@ impl Account {
         if self.first_unreadable.is_none() {
             self.first_unreadable.clone_from(&later.first_unreadable);
         }
+    }
+
+    pub fn check_readable(&self) -> Result<()> {
+        let Some(first) = self.mostly_unreadable() else { return Ok(()) };
+        let (bad, all) = (self.count(Reason::Unreadable), self.rows);
+        let why = format!("{}. Most rows are unreadable: {bad} of {all}", first.why);
+        Err(Error::Data(why).prefixed(&first.place))
     }
 
     /// The first unreadable row, if most are.

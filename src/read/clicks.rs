@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::Account;
 use super::times::{Decimal, Evidence};
+use crate::error::{Error, Result};
 use crate::pages::{PageId, Pages};
 use crate::sessions::Time;
 
@@ -41,6 +42,10 @@ pub enum Addresses {
 }
 
 impl Addresses {
+    pub fn is_one(self) -> bool {
+        matches!(self, Self::One(_))
+    }
+
     #[inline]
     pub fn add(&mut self, other: Addresses) {
         *self = match (*self, other) {
@@ -48,6 +53,24 @@ impl Addresses {
             (mine, _) if mine == other => mine,
             _ => Self::Many,
         };
+    }
+}
+
+/// What gives clicks their order. With neither, they keep that of the input.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub has_times: bool,
+    pub has_ranks: bool,
+}
+
+impl Order {
+    /// Makes this the order of a data set, unless that has another.
+    pub fn join(self, data_set: &mut Option<Order>) -> Result<()> {
+        if *data_set.get_or_insert(self) != self {
+            let why = "its clicks and the earlier ones are not both ordered by time";
+            return Err(Error::Data(format!("{why}; read them apart")));
+        }
+        Ok(())
     }
 }
 
@@ -65,4 +88,18 @@ pub struct Clicks {
     pub has_times: bool,
     pub addresses: Addresses,
     pub account: Account,
+}
+
+impl Clicks {
+    pub fn order(&self) -> Order {
+        Order { has_times: self.has_times, has_ranks: !self.ranks.is_empty() }
+    }
+
+    /// Reads the doubtful times as `evidence`, which covers this batch, has them.
+    pub fn settle_times(&mut self, evidence: &Evidence) -> Result<()> {
+        if evidence.favours_other()? {
+            self.other_times.iter().for_each(|&(at, time)| self.clicks[at].time = time);
+        }
+        Ok(())
+    }
 }

@@ -6,7 +6,7 @@
 //!    and the [`sifter`] turns the page views among them into [`clicks`]. [`frames`] join here.
 //! 4. Clicks become sessions: all at once in [`visits`], or as they come in the [`sessionizer`].
 //!
-//! [`reader`] runs these steps on all cores.
+//! [`reader`] runs these steps on all cores, and [`gathered`] keeps their results in order.
 
 pub mod account;
 pub mod blocks;
@@ -16,6 +16,7 @@ mod clock;
 mod escapes;
 pub mod formats;
 pub mod frames;
+pub mod gathered;
 pub mod names;
 pub mod options;
 pub mod plan;

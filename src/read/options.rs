@@ -1,12 +1,12 @@
 //! What the caller asked for. The Python package documents each option and checks its type.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::sessions::Time;
 
 const DEFAULT_TIMEOUT: Time = 30 * 60 * 1_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Lines,
@@ -23,7 +23,7 @@ pub enum Format {
     Parquet,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     pub format: Option<Format>,

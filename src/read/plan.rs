@@ -1,7 +1,5 @@
 //! Which column plays which role. Every log, table and frame comes down to named columns.
 
-use serde::{Deserialize, Serialize};
-
 use super::escapes::Escapes;
 use super::names::{self, Role, normalised};
 use super::options::Options;
@@ -13,7 +11,7 @@ use crate::error::{Error, Result};
 const LISTED_COLUMNS: usize = 60;
 
 /// One of the things that together tell a visitor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     Id(usize),
     /// The first forwarded address, or else the address.
@@ -30,7 +28,7 @@ pub struct Columns<'a> {
     pub escapes: Escapes,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub page: usize,
     /// `GET /page HTTP/1.1`, which may also be the page's column.

@@ -4,24 +4,23 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::{io, iter, mem};
 
 use arrow_array::ArrayRef;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::account::{Account, Reason};
 use super::blocks::{Block, Splitter};
-use super::clicks::{Addresses, Clicks};
-use super::formats::{self, Parsed, name_items};
+use super::formats::{self, Parsed};
 use super::frames::{self, Slice};
+use super::gathered::{Done, Gathered, Part, Summary};
 use super::options::Options;
 use super::plan::Plan;
 use super::rules::Rules;
 use super::sifter::Memory;
 use super::source::{self, Bytes};
-use super::visits::Visits;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::sessions::Sessions;
@@ -29,26 +28,6 @@ use crate::sessions::Sessions;
 pub enum Input<'a> {
     File(PathBuf),
     Stream { name: String, bytes: Bytes<'a> },
-}
-
-/// What was read, besides the sessions.
-#[derive(Debug, Default)]
-pub struct Summary {
-    pub account: Account,
-    /// Whether the rows were clicks, and not whole sessions.
-    pub from_clicks: bool,
-    pub visitors: Option<usize>,
-    pub has_one_address: bool,
-    /// The columns of the first table: see [`Plan::chosen`].
-    pub columns: Vec<(String, String)>,
-}
-
-/// The clicks, or else the whole sessions, in one part of a data set.
-#[derive(Default)]
-pub struct Part {
-    pub clicks: Vec<Clicks>,
-    pub sessions: Sessions,
-    pub account: Account,
 }
 
 pub struct Reader {
@@ -62,11 +41,6 @@ enum Job {
     EndOfInput,
 }
 
-enum Done {
-    Rows { input: Arc<str>, parsed: Box<Parsed>, columns: Vec<(String, String)> },
-    EndOfInput,
-}
-
 impl Reader {
     pub fn new(rules: Arc<Rules>) -> Self {
         Self { rules, gathered: Gathered::default() }
@@ -74,7 +48,7 @@ impl Reader {
 
     /// A reader for one part of a data set. It makes no sessions of its clicks: see [`Part`].
     pub fn of_part(rules: Arc<Rules>) -> Self {
-        Self { rules, gathered: Gathered { loose: Some(Vec::new()), ..Gathered::default() } }
+        Self { rules, gathered: Gathered::of_part() }
     }
 
     /// Adds each byte that it takes from an input to `progress`.
@@ -118,11 +92,7 @@ impl Reader {
 
     /// What a reader from [`Reader::of_part`] has read.
     pub fn take_part(&mut self) -> Result<Part> {
-        let Gathered { loose, mut sessions, mut account, current, .. } =
-            mem::take(&mut self.gathered);
-        account.add(&current.account);
-        sessions.append(current.sessions)?;
-        Ok(Part { clicks: loose.unwrap_or_default(), sessions, account })
+        mem::take(&mut self.gathered).into_part()
     }
 
     fn run(
@@ -138,8 +108,7 @@ impl Reader {
         jobs.enumerate().par_bridge().try_for_each_init(Memory::default, |memory, (index, job)| {
             cancel.check()?;
             let done = job.and_then(|job| work(job, rules, memory));
-            let (next, waiting, gathered) =
-                &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let (next, waiting, gathered) = &mut *queue.lock();
             waiting.insert(index, done);
             while let Some(done) = waiting.remove(next) {
                 gathered.add(done?)?;
@@ -150,14 +119,7 @@ impl Reader {
     }
 
     pub fn finish(self, cancel: &Cancel) -> Result<(Sessions, Summary)> {
-        let Gathered { visits, sessions, mut account, columns, .. } = self.gathered;
-        let Some(visits) = visits else {
-            return Ok((sessions, Summary { account, ..Summary::default() }));
-        };
-        let (visitors, has_one_address) =
-            (visits.visitors(), matches!(visits.addresses, Addresses::One(_)));
-        let sessions = visits.finish(&self.rules.options, &mut account, cancel)?;
-        Ok((sessions, Summary { account, from_clicks: true, visitors, has_one_address, columns }))
+        self.gathered.finish(&self.rules.options, cancel)
     }
 }
 
@@ -211,92 +173,6 @@ fn work(job: Job, rules: &Rules, memory: &mut Memory) -> Result<Done> {
         Job::Frame(slice) => done(slice.name(), slice.parse(rules, memory)?, slice.plan()),
         Job::EndOfInput => Done::EndOfInput,
     })
-}
-
-#[derive(Default)]
-struct Gathered {
-    /// Only one of these two is used: inputs hold either clicks or whole sessions.
-    visits: Option<Visits>,
-    sessions: Sessions,
-    /// If set, it takes the clicks in place of `visits`.
-    loose: Option<Vec<Clicks>>,
-    account: Account,
-    columns: Vec<(String, String)>,
-    current: Current,
-}
-
-/// What is known so far of the input that is being read.
-#[derive(Default)]
-struct Current {
-    name: Option<Arc<str>>,
-    account: Account,
-    sessions: Sessions,
-    item_names: Vec<(i64, String)>,
-}
-
-impl Gathered {
-    fn add(&mut self, done: Done) -> Result<()> {
-        let Done::Rows { input, parsed, columns } = done else { return self.end_input() };
-        if self.columns.is_empty() {
-            self.columns = columns;
-        }
-        self.add_rows(*parsed).map_err(|error| error.prefixed(&input))?;
-        self.current.name = Some(input);
-        Ok(())
-    }
-
-    fn add_rows(&mut self, parsed: Parsed) -> Result<()> {
-        match parsed {
-            Parsed::Sessions(listed) => {
-                self.current.account.add(&listed.account);
-                self.current.item_names.extend(listed.item_names);
-                self.current.sessions.append(listed.sessions)
-            }
-            Parsed::Clicks(_) if !self.sessions.is_empty() => {
-                Err(mixed("clicks", "whole sessions"))
-            }
-            Parsed::Clicks(clicks) => {
-                self.current.account.add(&clicks.account);
-                let Some(loose) = &mut self.loose else {
-                    return self.visits.get_or_insert_default().add(clicks);
-                };
-                loose.push(clicks);
-                Ok(())
-            }
-        }
-    }
-
-    fn end_input(&mut self) -> Result<()> {
-        let Current { name, account, mut sessions, item_names } = mem::take(&mut self.current);
-        check_readable(&account)?;
-        self.account.add(&account);
-        self.visits.iter_mut().for_each(Visits::end_input);
-        if !item_names.is_empty() {
-            sessions = name_items(&sessions, item_names)?;
-        }
-        self.add_sessions(sessions).map_err(|error| error.prefixed(name.unwrap_or_default()))
-    }
-
-    fn add_sessions(&mut self, sessions: Sessions) -> Result<()> {
-        match self.visits {
-            _ if sessions.is_empty() => Ok(()),
-            Some(_) => Err(mixed("whole sessions", "clicks")),
-            None => self.sessions.append(sessions),
-        }
-    }
-}
-
-pub fn check_readable(account: &Account) -> Result<()> {
-    let Some(first) = account.mostly_unreadable() else { return Ok(()) };
-    let (bad, all) = (account.count(Reason::Unreadable), account.rows);
-    let why = format!("{}. Most rows are unreadable: {bad} of {all}", first.why);
-    Err(Error::Data(why).prefixed(&first.place))
-}
-
-pub fn mixed(these: &str, earlier: &str) -> Error {
-    Error::Data(format!(
-        "this holds {these}, but an earlier input holds {earlier}; read them apart"
-    ))
 }
 
 struct Counted<'a> {

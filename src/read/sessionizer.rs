@@ -181,13 +181,9 @@ impl Sessionizer {
         }
         let mut evidence = self.evidence.clone();
         evidence.add(&batch.evidence);
-        if evidence.favours_other()? {
-            batch.other_times.iter().for_each(|&(at, time)| batch.clicks[at].time = time);
-        }
-        if self.kind.zip(batch.pages.kind()).is_some_and(|(earlier, kind)| earlier != kind) {
-            return Err(Error::Type("pages must be all str or all int, not a mix".into()));
-        }
-        (self.evidence, self.kind) = (evidence, self.kind.or(batch.pages.kind()));
+        batch.settle_times(&evidence)?;
+        batch.pages.kind().map(|kind| kind.join(&mut self.kind)).transpose()?;
+        self.evidence = evidence;
         if let (None, Some(kind)) = (self.keep_host, self.kind) {
             for click in batch.clicks.iter().take((VIEWS_TO_DECIDE - self.tally.total) as usize) {
                 self.tally.add(kind, batch.pages.key(click.page), 1);

@@ -41,6 +41,14 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn of(pages: &Pages, viewed: impl Iterator<Item = PageId>) -> Self {
+        let (mut tally, mut views) = (Self::default(), vec![0; pages.len()]);
+        viewed.for_each(|page| views[page as usize] += 1);
+        let kind = pages.kind().unwrap_or(PageKind::Text);
+        (0..).zip(views).for_each(|(page, views)| tally.add(kind, pages.key(page), views));
+        tally
+    }
+
     pub fn add(&mut self, kind: PageKind, key: &[u8], views: u64) {
         self.total += views;
         let (PageKind::Text, Some((site @ [_, ..], _))) = (kind, split_once(key, b'\n')) else {

@@ -6,7 +6,7 @@ use hashbrown::{HashSet, HashTable};
 use rayon::prelude::*;
 
 use super::account::{Account, Reason};
-use super::clicks::{Addresses, CLICKS_PER_CHECK, Clicks, Key};
+use super::clicks::{Addresses, CLICKS_PER_CHECK, Clicks, Key, Order};
 use super::options::Options;
 use super::sites::{Tally, intern_final};
 use super::times::{Decimal, Evidence};
@@ -42,8 +42,8 @@ pub struct Visits {
     input_ends: Vec<usize>,
     pages: Pages,
     groups: Groups,
-    /// Whether clicks have times and whether they have ranks, once there is one.
-    ordering: Option<(bool, bool)>,
+    /// Set by the first click.
+    order: Option<Order>,
     pub addresses: Addresses,
 }
 
@@ -53,12 +53,7 @@ impl Visits {
         if batch.clicks.is_empty() {
             return Ok(());
         }
-        let ordering = (batch.has_times, !batch.ranks.is_empty());
-        if *self.ordering.get_or_insert(ordering) != ordering {
-            let why =
-                "its clicks and the earlier ones are not both ordered by time; read them apart";
-            return Err(Error::Data(why.into()));
-        }
+        batch.order().join(&mut self.order)?;
         if self.count + batch.clicks.len() > MAX_CLICKS {
             return Err(Error::Limit(format!(
                 "a data set holds at most {MAX_CLICKS} clicks; use `navmine stream` or navmine.spark"
@@ -154,11 +149,7 @@ impl Visits {
         let sited = std::mem::take(&mut self.pages);
         let kind = sited.kind().unwrap_or(PageKind::Text);
         let keep_host = options.keep_host.unwrap_or_else(|| {
-            let mut views = vec![0; sited.len()];
-            self.clicks.iter().for_each(|click| views[click.page as usize] += 1);
-            let mut tally = Tally::default();
-            (0..).zip(views).for_each(|(page, views)| tally.add(kind, sited.key(page), views));
-            tally.needs_hosts()
+            Tally::of(&sited, self.clicks.iter().map(|click| click.page)).needs_hosts()
         });
         let (mut pages, mut ids) = (Pages::with_capacity(sited.len()), vec![NONE; sited.len()]);
         for click in &mut self.clicks {
@@ -215,7 +206,7 @@ impl Visits {
             total += *offset;
             *offset = total;
         }
-        let has_times = self.ordering.is_some_and(|(has_times, _)| has_times);
+        let has_times = self.order.is_some_and(|order| order.has_times);
         let empty = Span { start: Time::MAX, end: Time::MIN };
         let mut spans = vec![empty; if has_times { offsets.len() } else { 0 }];
         let mut clicks = vec![0; total as usize];

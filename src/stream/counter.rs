@@ -10,6 +10,7 @@ use crate::pages::PageKind;
 use crate::read::options::Options;
 use crate::read::sessionizer::{Sessionizer, VIEWS_TO_DECIDE};
 use crate::read::sites::Tally;
+use crate::renumbering::Renumbering;
 use crate::sessions::{Sessions, Time};
 use crate::tkp::{Feed, Forest, Glossary};
 
@@ -106,7 +107,7 @@ impl Counter {
 impl Opening {
     /// Takes in more views, and tells whether they change the decision.
     fn changes_with(&mut self, more: &Views) -> Result<bool> {
-        self.views.copy(more, 0..more.views.len(), &mut Vec::new())?;
+        self.views.copy(more, 0..more.views.len(), &mut Renumbering::default())?;
         let kind = more.pages.kind().unwrap_or(PageKind::Text);
         for view in
             more.views.iter().take(VIEWS_TO_DECIDE.saturating_sub(self.tally.total) as usize)

@@ -9,7 +9,7 @@ use super::lane::Lane;
 use super::ledger::{Ledger, PlaceId};
 use super::queue::Queue;
 use crate::error::{Error, Result};
-use crate::read::account::{Account, Reason, Unreadable};
+use crate::read::account::{Account, Unreadable};
 use crate::read::blocks::Block;
 use crate::read::clicks::{Addresses, Clicks};
 use crate::read::formats::Parsed;
@@ -115,12 +115,8 @@ impl Intake {
             && !mode.follows
             && lane.account.rows > self.ledger.place(lane.place).lines;
         lane.record(&blocks, self.ledger.place(lane.place));
-        if let Some(first) = lane.account.mostly_unreadable()
-            && (is_whole_file || lane.account.rows >= ROWS_TO_JUDGE)
-        {
-            let (bad, all) = (lane.account.count(Reason::Unreadable), lane.account.rows);
-            let why = format!("{}. Most rows are unreadable: {bad} of {all}", first.why);
-            return Err(Error::Data(why).prefixed(&first.place));
+        if is_whole_file || lane.account.rows >= ROWS_TO_JUDGE {
+            lane.account.check_readable()?;
         }
         self.enqueue(lane, batches).map_err(|error| error.prefixed(&lane.name))
     }
@@ -144,13 +140,10 @@ impl Intake {
         if batches.is_empty() {
             return Ok(());
         }
-        let favours_other = self.evidence.favours_other()?;
         let queue = self.queues.entry(lane.place).or_default();
         queue.compact()?;
         for mut batch in batches {
-            for &(at, time) in batch.other_times.iter().filter(|_| favours_other) {
-                batch.clicks[at].time = time;
-            }
+            batch.settle_times(&self.evidence)?;
             self.addresses.add(batch.addresses);
             queue.all.add(&batch)?;
         }

@@ -22,6 +22,7 @@ use super::watch::{self, Watched};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::read::rules::Rules;
+use crate::renumbering::Renumbering;
 use crate::sessions::{Sessions, Time};
 
 const BLOCKS_PER_THREAD: usize = 3;
@@ -219,8 +220,10 @@ impl Merge {
     fn pass_on(&self, intake: &mut Intake, views: &mut Views) -> Result<()> {
         let Intake { queues, pace, notes, .. } = intake;
         let lane_of = |place| self.lanes.iter().find(|lane| lane.place == place);
-        let mut queues: Vec<_> =
-            queues.iter_mut().map(|(&place, queue)| (queue, lane_of(place), Vec::new())).collect();
+        let mut queues: Vec<_> = queues
+            .iter_mut()
+            .map(|(&place, queue)| (queue, lane_of(place), Renumbering::default()))
+            .collect();
         queues.sort_by_key(|(queue, ..)| queue.first_time);
         let dues = queues.iter().zip(0..).filter_map(|((queue, ..), at)| Some((queue.due()?, at)));
         let mut dues: BinaryHeap<Reverse<(Time, usize)>> = dues.map(Reverse).collect();

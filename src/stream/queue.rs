@@ -8,11 +8,11 @@ use crate::error::Result;
 use crate::pages::{PageId, Pages};
 use crate::read::account::Account;
 use crate::read::clicks::{Click, Clicks, Key};
+use crate::renumbering::Renumbering;
 use crate::sessions::Time;
 
 /// The clicks after one by which its time is judged.
 pub const LOOKAHEAD: usize = 3;
-const UNKNOWN: PageId = PageId::MAX;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct View {
@@ -29,21 +29,16 @@ pub struct Views {
 }
 
 impl Views {
-    /// Appends views of `pages`. `ids` remembers what those are called here, and starts empty.
+    /// Appends views of `pages`.
     #[inline]
     pub fn extend(
         &mut self,
         views: impl Iterator<Item = View>,
         pages: &Pages,
-        ids: &mut Vec<PageId>,
+        ids: &mut Renumbering,
     ) -> Result<()> {
-        ids.resize(pages.len(), UNKNOWN);
         for view in views {
-            let page = &mut ids[view.page as usize];
-            if *page == UNKNOWN {
-                *page = self.pages.intern_from(pages, view.page)?;
-            }
-            self.views.push(View { page: *page, ..view });
+            self.views.push(View { page: ids.of(view.page, pages, &mut self.pages)?, ..view });
         }
         Ok(())
     }
@@ -53,14 +48,14 @@ impl Views {
         &mut self,
         other: &Views,
         range: Range<usize>,
-        ids: &mut Vec<PageId>,
+        ids: &mut Renumbering,
     ) -> Result<()> {
         self.extend(other.views[range].iter().copied(), &other.pages, ids)
     }
 
     pub fn add(&mut self, batch: &Clicks) -> Result<()> {
         let view = |click: &Click| View { time: click.time, key: click.key(), page: click.page };
-        self.extend(batch.clicks.iter().map(view), &batch.pages, &mut Vec::new())
+        self.extend(batch.clicks.iter().map(view), &batch.pages, &mut Renumbering::default())
     }
 
     pub fn into_clicks(self) -> Clicks {
@@ -99,7 +94,11 @@ impl Queue {
     /// Lets go of the views that were passed on, and of their pages.
     pub fn compact(&mut self) -> Result<()> {
         let all = std::mem::take(&mut self.all);
-        self.all.copy(&all, std::mem::take(&mut self.next)..all.views.len(), &mut Vec::new())
+        self.all.copy(
+            &all,
+            std::mem::take(&mut self.next)..all.views.len(),
+            &mut Renumbering::default(),
+        )
     }
 
     /// When the next view is due. A time that most of the following ones are behind counts as

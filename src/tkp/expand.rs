@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use super::cells::{Cell, Cells};
 use super::summary::{Missed, Scaled};
 use super::trails::{Occurrence, Steps, Trails};
-use crate::answer::{Bounds, NO_PARENT};
+use crate::answer::Bounds;
 use crate::pages::PageId;
+use crate::prefixes::NO_PARENT;
 
 /// Threads that write within one line of the cache slow each other down.
 const CACHE_LINE_PAIRS: usize = 16;

@@ -6,7 +6,7 @@ use super::summary::Scaled;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::limits::MAX_COUNT;
-use crate::pages::PageId;
+use crate::renumbering::Renumbering;
 
 impl Bounded {
     /// A forest with this one's memory that has seen the sessions of both.
@@ -52,15 +52,11 @@ impl Bounded {
             return Ok(());
         }
         self.fold(cancel)?;
-        let mut ids: Vec<Option<PageId>> = vec![None; other.pages.len()];
+        let mut ids = Renumbering::default();
         let mut nodes = self.nodes();
         for (&number, step) in &mut other.steps {
             for node in &mut step.summary.nodes {
-                let id = &mut ids[node.page as usize];
-                node.page = match *id {
-                    Some(id) => id,
-                    None => *id.insert(self.pages.intern_from(&other.pages, node.page)?),
-                };
+                node.page = ids.of(node.page, &other.pages, &mut self.pages)?;
             }
             let summary = Scaled { summary: &step.summary, scale: self.weight_of(step.folded_at) };
             nodes -= self.steps[&number].summary.nodes.len();

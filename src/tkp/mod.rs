@@ -40,5 +40,5 @@ pub use clock::{Axis, Forgetting, Moment};
 pub use feed::{Feed, Glossary};
 pub use forest::{Forest, Maintenance, Settings, Status};
 pub use forward::{Counting, Walk, forward_paths};
-pub use query::{Ranking, top_paths, top_weighted_paths};
+pub use query::{Ranking, top_paths};
 pub use snapshot::MAGIC as SNAPSHOT_MAGIC;

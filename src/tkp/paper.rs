@@ -9,10 +9,11 @@ use super::feed::Feed;
 use super::forward::{Counting, Walk};
 use super::query::Evidence;
 use super::summary::{LooseNode, LooseSummary, Missed, Scaled};
-use crate::answer::{Bounds, Children, NO_PARENT, Prefix, Scale};
+use crate::answer::{Bounds, Scale};
 use crate::error::{Error, Result};
 use crate::limits::MAX_PAPER_NODES;
 use crate::pages::{PageId, Pages};
+use crate::prefixes::{Children, NO_PARENT, Prefix};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Paper {

@@ -10,10 +10,11 @@ use super::forward::{Counting, Walk};
 use super::search::{Search, Visited};
 use super::summary::{Missed, Scaled};
 use super::trails::Trails;
-use crate::answer::{Answer, Bounds, Children, NO_PARENT, Scale, Supports};
+use crate::answer::{Answer, Bounds, Scale, Supports};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pages::{Page, PageId, Pages};
+use crate::prefixes::{Children, NO_PARENT, lead_to};
 use crate::query::{Query, Shape};
 use crate::sessions::Sessions;
 
@@ -35,51 +36,24 @@ pub struct Evidence<'a> {
     pub total: f64,
 }
 
-/// The exact answer.
+/// The exact answer. Each session stands for as many as its `weights` say, or else for one.
 pub fn top_paths(
-    sessions: &Sessions,
-    counting: Counting,
-    query: &Query,
-    cancel: &Cancel,
-) -> Result<Answer> {
-    let (pages, mut walk) = (&sessions.pages, Walk::default());
-    let total: usize = match counting {
-        Counting::ForwardPaths => {
-            sessions.iter().map(|s| walk.units(s, pages.len(), counting)).sum()
-        }
-        _ => sessions.len(),
-    };
-    let evidence = Evidence {
-        summaries: Vec::new(),
-        batches: vec![Batch {
-            clicks: sessions.clicks(),
-            offsets: sessions.offsets(),
-            weights: &[],
-        }],
-        pages,
-        counting,
-        scale: Scale::Count,
-        total: total as f64,
-    };
-    Ok(evidence.top(query, cancel)?.answer)
-}
-
-/// The rows of [`top_paths`] where each session stands for several. The total is left at zero.
-pub fn top_weighted_paths(
     sessions: &Sessions,
     weights: &[f64],
     counting: Counting,
     query: &Query,
     cancel: &Cancel,
 ) -> Result<Answer> {
-    let evidence = Evidence {
-        summaries: Vec::new(),
-        batches: vec![Batch { clicks: sessions.clicks(), offsets: sessions.offsets(), weights }],
-        pages: &sessions.pages,
-        counting,
-        scale: Scale::Count,
-        total: 0.0,
+    let (pages, mut walk) = (&sessions.pages, Walk::default());
+    let units = sessions.iter().map(|session| walk.units(session, pages.len(), counting) as f64);
+    let total = match (weights, counting) {
+        ([], Counting::ForwardPaths) => units.fold(0.0, |total, units| total + units),
+        ([], _) => sessions.len() as f64,
+        _ => units.zip(weights).map(|(units, weight)| units * weight).sum(),
     };
+    let batches = vec![Batch { clicks: sessions.clicks(), offsets: sessions.offsets(), weights }];
+    let evidence =
+        Evidence { summaries: Vec::new(), batches, pages, counting, scale: Scale::Count, total };
     Ok(evidence.top(query, cancel)?.answer)
 }
 
@@ -95,7 +69,7 @@ impl Evidence<'_> {
                     .run(self.total, cancel)?;
             drop(trails);
             is_exact = visited.is_exact;
-            if shape.end.is_some() || shape.through.is_some() {
+            if shape.hides_prefixes() {
                 self.recount_prefixes(&mut visited, shape.start, cancel)?;
             }
             self.sort_ties(&mut visited);
@@ -145,13 +119,8 @@ impl Evidence<'_> {
         start: Option<PageId>,
         cancel: &Cancel,
     ) -> Result<()> {
-        let mut leads_to_row = vec![false; visited.prefixes.len()];
-        for &row in &visited.rows {
-            let mut id = visited.prefixes[row as usize].parent;
-            while id != NO_PARENT && !std::mem::replace(&mut leads_to_row[id as usize], true) {
-                id = visited.prefixes[id as usize].parent;
-            }
-        }
+        let parent = |&row: &u32| visited.prefixes[row as usize].parent;
+        let leads_to_row = lead_to(&visited.prefixes, visited.rows.iter().map(parent));
         let wanted = (0..).zip(&visited.prefixes).filter(|&(id, _)| leads_to_row[id as usize]);
         let wanted: HashMap<(u32, PageId), u32> =
             wanted.map(|(id, prefix)| ((prefix.parent, prefix.page), id)).collect();

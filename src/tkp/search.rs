@@ -8,10 +8,11 @@ use hashbrown::HashMap;
 
 use super::expand::{Expander, Place};
 use super::summary::MAX_PRUNED_DEPTH;
-use crate::answer::{Bounds, NO_PARENT, Prefix, Scale, spell};
+use crate::answer::{Bounds, Scale};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pages::{PageId, Pages};
+use crate::prefixes::{NO_PARENT, Prefix, spell};
 use crate::query::{Kind, Query, Shape};
 
 /// The k-th path is seldom in fewer than one of so many times k units.

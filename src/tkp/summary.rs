@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::answer::{Bounds, NO_PARENT};
+use crate::answer::Bounds;
 use crate::error::Error;
 use crate::pages::PageId;
+use crate::prefixes::NO_PARENT;
 
 /// A forest that has had to prune tracks no longer paths. A run of L pages makes L²/2 tied nodes,
 /// so one crawler could otherwise evict all the real paths.

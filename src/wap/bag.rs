@@ -82,6 +82,13 @@ pub struct Tail {
     pub to: u32,
 }
 
+impl Tail {
+    #[inline]
+    pub fn steps(&self) -> usize {
+        (self.to - self.from) as usize
+    }
+}
+
 /// The weight and the tag.
 const TRAILER: usize = 2;
 
@@ -145,7 +152,7 @@ impl Bag {
     #[inline]
     pub fn fetch(&self, tails: &[Tail]) -> usize {
         black_box(tails.iter().fold(0, |all, tail| all | self.text[tail.from as usize]));
-        tails.iter().map(|tail| (tail.to - tail.from) as usize).sum()
+        tails.iter().map(Tail::steps).sum()
     }
 
     pub fn step_count(&self) -> usize {

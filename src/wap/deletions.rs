@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::answer::{Children, NO_PARENT, Prefix};
 use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::prefixes::{Children, NO_PARENT, Prefix};
 
 /// Longer patterns are left to the slower way, since this one is quadratic in their length.
 const MAX_LENGTH: usize = 32;

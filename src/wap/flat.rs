@@ -1,7 +1,7 @@
 //! The branches of a WAP-tree side by side, with no nodes.
 //!
 //! Where there are many pages, few branches share more than a step or two. Sorting them into a tree
-//! then costs more time than it saves, and seven times the memory.
+//! then costs more time than it saves, and several times the memory.
 
 use super::bag::{Bag, Code, HOLE, Tail};
 use super::bitsets;
@@ -99,7 +99,7 @@ impl Space for Flat {
     }
 
     fn reach(&self, projection: &Tails) -> usize {
-        projection.tails.iter().map(|tail| (tail.to - tail.from) as usize).max().unwrap_or(0)
+        projection.tails.iter().map(Tail::steps).max().unwrap_or(0)
     }
 
     fn signature(&self, projection: &Tails) -> u32 {

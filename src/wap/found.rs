@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::bag::Code;
-use crate::answer::{NO_PARENT, Prefix};
+use crate::prefixes::{NO_PARENT, Prefix};
 
 /// A prefix tree in pre-order. Lengths take the place of parents, so that threads' parts can
 /// simply be joined.

@@ -103,7 +103,7 @@ impl Space for Gapped<'_> {
     }
 
     fn reach(&self, projection: &AllTails) -> usize {
-        projection.tails.iter().map(|tail| (tail.to - tail.from) as usize).max().unwrap_or(0)
+        projection.tails.iter().map(Tail::steps).max().unwrap_or(0)
     }
 
     fn signature(&self, projection: &AllTails) -> u32 {

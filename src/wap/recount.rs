@@ -6,10 +6,11 @@ use super::gapped::Gapped;
 use super::space::{Frame, Plan, Space};
 use super::tally::Tally;
 use super::{Rebuild, search};
-use crate::answer::{Answer, Children, NO_PARENT, Prefix, Supports};
+use crate::answer::{Answer, Supports};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::pages::PageId;
+use crate::prefixes::{Children, NO_PARENT, Prefix};
 use crate::sessions::Sessions;
 
 /// The same rows, with the support that each of their prefixes has in `sessions`.

@@ -12,9 +12,9 @@ use super::bag::Code;
 use super::deletions::mark_deletions;
 use super::embed::contains;
 use super::found::Listing;
-use crate::answer::{Children, NO_PARENT, spell};
 use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::prefixes::{Children, NO_PARENT, lengths, spell};
 use crate::query::{Kind, Query};
 
 /// Larger groups are not compared pair by pair.
@@ -146,10 +146,7 @@ impl Sieve<'_> {
         }
         let prefixes = &self.listing.prefixes;
         let (root, steps) = self.steps_towards(targets, children);
-        let mut lengths = vec![0_u32; prefixes.len()];
-        for (id, prefix) in prefixes.iter().enumerate() {
-            lengths[id] = lengths.get(prefix.parent as usize).map_or(1, |length| length + 1);
-        }
+        let lengths = lengths(prefixes);
         // Longest first, since a row that is subsumed need not walk: its container covers for it.
         let mut by_length = vec![Vec::new(); lengths.iter().max().map_or(0, |&n| n as usize + 1)];
         rows.iter().for_each(|&row| by_length[lengths[row as usize] as usize].push(row));

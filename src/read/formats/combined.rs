@@ -2,8 +2,6 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use serde::{Deserialize, Serialize};
-
 use super::LineFormat;
 use crate::error::Result;
 use crate::read::escapes::Escapes;
@@ -14,7 +12,7 @@ use crate::read::scan::{closing_quote, find, find_either, is_digits, rsplit_once
 const COLUMNS: [&str; 9] =
     ["vhost", "forwarded_for", "address", "user", "time", "request", "status", "referer", "agent"];
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Combined {
     pub plan: Plan,
 }

@@ -4,7 +4,6 @@
 //! end of a block needs that same rule, which is why this is not left to a library.
 
 use memchr::{memchr, memrchr};
-use serde::{Deserialize, Serialize};
 
 use super::is_comment;
 use crate::error::{Error, Result};
@@ -20,7 +19,7 @@ use crate::read::sifter::Sifter;
 const HEADER_ROWS: usize = 40;
 const SAMPLE_ROWS: usize = 1000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Delimited {
     pub plan: Plan,
     delimiter: u8,

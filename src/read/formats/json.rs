@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::LineFormat;
 use super::json_scanner::{Node, ROOT, Wanted, scan};
 use crate::error::{Error, Result};
@@ -20,7 +18,7 @@ const SAMPLE_ROWS: usize = 100;
 const CADDY: &str = r#"{"ts":0,"status":200,"request":{"remote_ip":"-","method":"GET","host":"-",
     "uri":"/","headers":{"User-Agent":"-","X-Forwarded-For":"-"}}}"#;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Json {
     pub plan: Plan,
     /// For each node, the keys under it that lead to a used column. A column's number is its node.

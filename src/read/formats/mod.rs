@@ -10,8 +10,6 @@ mod sequences;
 mod template;
 mod w3c;
 
-use serde::{Deserialize, Serialize};
-
 use self::combined::Combined;
 use self::delimited::Delimited;
 pub use self::detect::detect;
@@ -29,7 +27,7 @@ use super::sifter::{Memory, Sifter};
 use crate::error::Result;
 
 /// All that is needed to parse a block of a file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Layout {
     Lines {
         separator: Option<String>,

@@ -1,7 +1,5 @@
 //! Logs whose lines follow a format string: the user's own, or a load balancer's.
 
-use serde::{Deserialize, Serialize};
-
 use super::LineFormat;
 use super::directives::{Piece, pieces};
 use crate::error::{Error, Result};
@@ -14,14 +12,14 @@ use crate::read::scan::{closing_quote, find, rsplit_once};
 pub const ELB: &str = "$time $balancer $client_and_port $target $wait $work $reply $status \
                        $target_status $received $sent \"$request\" \"$agent\"";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Template {
     pub plan: Plan,
     opening: Vec<u8>,
     fields: Vec<Field>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 struct Field {
     name: String,
     /// What a value looks like, as far as it has marks that could be taken for its end.

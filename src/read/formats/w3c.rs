@@ -1,7 +1,6 @@
 //! The W3C extended log format, as IIS and CloudFront write it.
 
 use memchr::memmem;
-use serde::{Deserialize, Serialize};
 
 use super::LineFormat;
 use crate::error::Result;
@@ -13,7 +12,7 @@ use crate::read::scan::{find, find_either, lines, without_debris};
 
 pub const DECLARATION: &[u8] = b"#Fields:";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct W3c {
     pub plan: Plan,
     declaration: Vec<u8>,
