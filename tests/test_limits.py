@@ -43,11 +43,20 @@ def test_a_merge_past_exact_counts_is_refused_and_changes_nothing():
     assert pickle.loads(pickle.dumps(forest)).bounds(["a", "b"]) == (2**52, 2**52)
 
 
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+
+
+def test_too_many_candidates_are_refused_within_little_memory(cli, tmp_path):
+    (tmp_path / "in.txt").write_text((" ".join(map(str, range(40))) + "\n") * 2)
+    flags = ("--min-support", 2, "--kind", "closed", "--max-length", 20)
+    assert (
+        "--max-patterns" in cli("patterns", "in.txt", *flags, code=1, preexec_fn=cap_memory).stderr
+    )
+
+
 @pytest.mark.parametrize("flags", [("--min-support", 1), ("-k", 3, "--ties")])
 def test_one_very_long_session_is_refused_within_little_memory(cli, tmp_path, flags):
-    def cap_memory():
-        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-
     (tmp_path / "in.txt").write_text(" ".join(map(str, range(100_000))))
     done = cli("patterns", "in.txt", *flags, "--max-patterns", 10**6, code=1, preexec_fn=cap_memory)
     assert "--max-patterns" in done.stderr

@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 
 use super::bag::Code;
+use super::rope::Rope;
 use crate::prefixes::{NO_PARENT, Prefix};
 
 /// A prefix tree in pre-order. Lengths take the place of parents, so that threads' parts can
 /// simply be joined.
 #[derive(Default)]
 pub struct Found {
-    records: Vec<Record>,
-    signatures: Vec<u32>,
+    records: Rope<Record>,
+    signatures: Rope<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,10 +42,10 @@ impl Found {
         self.records.len() - 1
     }
 
-    /// Makes an open prefix a row.
+    /// Makes the latest prefix a row.
     #[inline]
-    pub fn keep(&mut self, mark: usize) {
-        self.records[mark].length |= IS_ROW;
+    pub fn keep(&mut self) {
+        self.records.end().last_mut().expect("a prefix is open").length |= IS_ROW;
     }
 
     /// Gives the latest row its signature.
@@ -53,37 +54,38 @@ impl Found {
         self.signatures.push(signature);
     }
 
-    /// Forgets the prefix if it is no row and led to none. Tells whether it stays without being one.
+    /// Ends a prefix that is no row, and forgets it unless it led to one. Tells whether it stays.
     #[inline]
     pub fn close(&mut self, mark: usize) -> bool {
-        let is_row = self.records[mark].length & IS_ROW != 0;
         let led_to_rows = self.records.len() > mark + 1;
-        if !is_row && !led_to_rows {
-            self.records.pop();
+        if !led_to_rows {
+            self.records.end().pop();
         }
-        !is_row && led_to_rows
+        led_to_rows
     }
 
     pub fn append(&mut self, later: Found) {
-        self.records.extend(later.records);
-        self.signatures.extend(later.signatures);
+        self.records.append(later.records);
+        self.signatures.append(later.signatures);
     }
 
     pub fn into_listing(self) -> Listing {
-        let mut rows = Vec::with_capacity(self.records.len());
-        let mut ancestors = vec![NO_PARENT];
-        let link = |(id, record): (u32, &Record)| {
+        let [mut supports, mut rows] = [(); 2].map(|()| Vec::with_capacity(self.records.len()));
+        let (mut prefixes, mut ancestors) =
+            (Vec::with_capacity(self.records.len()), vec![NO_PARENT]);
+        for record in self.records.into_pieces().flatten() {
+            let (id, length) = (prefixes.len() as u32, (record.length & !IS_ROW) as usize);
             if record.length & IS_ROW != 0 {
                 rows.push(id);
             }
-            let length = (record.length & !IS_ROW) as usize;
             ancestors.truncate(length);
             ancestors.push(id);
-            Prefix { parent: ancestors[length - 1], page: record.page }
-        };
-        let prefixes = (0..self.records.len() as u32).zip(&self.records).map(link).collect();
-        let supports = self.records.into_iter().map(|record| record.support).collect();
-        Listing { prefixes, supports, rows, signatures: self.signatures }
+            prefixes.push(Prefix { parent: ancestors[length - 1], page: record.page });
+            supports.push(record.support);
+        }
+        let mut signatures = Vec::with_capacity(self.signatures.len());
+        self.signatures.into_pieces().for_each(|piece| signatures.extend(piece));
+        Listing { prefixes, supports, rows, signatures }
     }
 }
 

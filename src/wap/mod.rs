@@ -18,6 +18,7 @@ mod gapped;
 mod mine;
 mod probe;
 mod recount;
+mod rope;
 mod search;
 mod space;
 mod subsumed;

@@ -151,16 +151,17 @@ impl Search<'_> {
         trail.pattern.push(page);
         let length = trail.pattern.len();
         let through = through || self.shape.through == Some(page);
-        let is_row = self.shape.admits(length, page, through);
+        let mut is_row = self.shape.admits(length, page, through);
         let mark = trail.found.open(length, page, support);
         let mut frame = spares.pop().unwrap_or_default();
         if !self.needs_projection(length) {
             if is_row {
-                self.keep(trail, mark, support)?;
+                self.keep(trail, support)?;
             }
         } else if self.open_frame(space, parent, child, &mut frame, trail) {
-            if is_row && !self.is_outgrown(space, &frame, support, trail) {
-                self.keep(trail, mark, support)?;
+            is_row = is_row && !self.is_outgrown(space, &frame, support, trail);
+            if is_row {
+                self.keep(trail, support)?;
                 if self.query.kind == Kind::Closed && self.closure.is_none() {
                     trail.found.sign(space.signature(&frame.projection));
                 }
@@ -168,10 +169,12 @@ impl Search<'_> {
             if !frame.children.is_empty() {
                 self.descend(space, &mut frame, trail, spares, through)?;
             }
+        } else {
+            is_row = false;
         }
         spares.push(frame);
         trail.pattern.pop();
-        if trail.found.close(mark) { self.hold(trail, 1) } else { Ok(()) }
+        if !is_row && trail.found.close(mark) { self.hold(trail, 1) } else { Ok(()) }
     }
 
     fn needs_projection(&self, length: usize) -> bool {
@@ -267,8 +270,8 @@ impl Search<'_> {
     }
 
     #[inline]
-    fn keep(&self, trail: &mut Trail, mark: usize, support: u32) -> Result<()> {
-        trail.found.keep(mark);
+    fn keep(&self, trail: &mut Trail, support: u32) -> Result<()> {
+        trail.found.keep();
         self.bar.offer(support);
         trail.unreported_rows += 1;
         trail.unreported_pages += trail.pattern.len();
