@@ -212,3 +212,20 @@ def test_merge_refuses_what_would_give_a_wrong_count(cli, tmp_path):
     assert not (tmp_path / "all.nav").exists()
     assert "twice" in cli("merge", "a.nav", "./a.nav", code=2).stderr
     assert jsonl(cli("merge", "a.nav", "--start", 0, "--to", "jsonl")) == [((0, 7), 1)]
+
+
+@pytest.mark.parametrize("command", ["paths", "patterns", "sessions", "report"])
+@pytest.mark.parametrize("source", ["logs", "logs/*.txt"])
+def test_the_output_never_replaces_an_input_in_a_folder_or_glob(cli, tmp_path, command, source):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/in.txt").write_text("a b\n")
+    assert "overwrite" in cli(command, source, "-o", "logs/in.txt", code=2).stderr
+    assert (tmp_path / "logs/in.txt").read_text() == "a b\n"
+
+
+def test_help_lists_flags_under_headings(cli):
+    sections = cli("paths", "--help").stdout.split("\n\n")
+    flags = {section.partition(":")[0]: section for section in sections}
+    assert "--keep-bots" in flags["What a page view is"]
+    assert "--min-length N" in flags["Constraints"]
+    assert ">=" not in flags["Constraints"]

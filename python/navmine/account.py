@@ -5,25 +5,40 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from navmine.text import counted
 
-# For each key of `Report.dropped`: how it reads after a count, and the option that changes it.
+
+class Reason(NamedTuple):
+    """Why a row is dropped."""
+
+    after_count: str
+    label: str
+    options: str
+    """Those that change it."""
+
+
+# By the keys of `Report.dropped`.
 REASONS = {
-    "unreadable": ("unreadable", "format= or log_format="),
-    "method": ("with another method", "methods="),
-    "status": ("with another status", "statuses="),
-    "no_page": ("with no page", "page="),
-    "assets": ("assets", "keep_assets=True"),
-    "excluded": ("excluded", "include= or exclude="),
-    "bots": ("from bots", "keep_bots=True"),
-    "no_visitor": ("with no visitor", "visitor="),
-    "no_time": ("with no time or order", "time= or order="),
-    "late": ("late", "lateness="),
-    "reloads": ("reloads", "keep_reloads=True"),
+    "unreadable": Reason("unreadable", "Unreadable", "format= or log_format="),
+    "method": Reason("with another method", "Other methods, such as POST", "methods="),
+    "status": Reason("with another status", "Redirects, errors and other statuses", "statuses="),
+    "no_page": Reason("with no page", "No page", "page="),
+    "assets": Reason("assets", "Images, scripts, feeds and other assets", "keep_assets=True"),
+    "excluded": Reason("excluded", "Excluded on request", "include= or exclude="),
+    "bots": Reason("from bots", "Bots and health checks", "keep_bots=True"),
+    "no_visitor": Reason("with no visitor", "No visitor", "visitor="),
+    "no_time": Reason("with no time or order", "No time or order", "time= or order="),
+    "late": Reason("late", "Late", "lateness="),
+    "reloads": Reason("reloads", "Reloads of the same page", "keep_reloads=True"),
 }
 
+PROXY_NOTE = (
+    "every click comes from one address, probably that of a proxy, so visitors run together; "
+    "log the forwarded address and describe the line with log_format=, "
+    "or name another field with visitor="
+)
 # One address with this many agents, or this many page views, is hardly one household.
 _PROXY_VISITORS = 3
 _PROXY_VIEWS = 50
@@ -52,7 +67,7 @@ class Report:
 
     def __str__(self) -> str:
         text = f"{counted(self.rows, 'row')} read: {self.kept:,} kept"
-        reasons = [f"{count:,} {REASONS[reason][0]}" for reason, count in self._by_count()]
+        reasons = [f"{count:,} {REASONS[why].after_count}" for why, count in self._by_count()]
         return (
             f"{text}, {self.rows - self.kept:,} dropped ({', '.join(reasons)})" if reasons else text
         )
@@ -84,17 +99,13 @@ def _notes(facts: Mapping[str, Any]) -> list[str]:
         )
     if facts["rows"] and not facts["kept"]:
         causes = [
-            f"{count:,} {REASONS[reason][0]} (see {REASONS[reason][1]})"
+            f"{count:,} {REASONS[reason].after_count} (see {REASONS[reason].options})"
             for reason, count in dropped.items()
         ]
         notes.append(f"no page view is left, as every row was dropped: {', '.join(causes)}")
     is_crowd = (facts.get("visitors") or 0) >= _PROXY_VISITORS or facts["kept"] >= _PROXY_VIEWS
     if facts.get("has_one_address") and is_crowd:
-        notes.append(
-            "every click comes from one address, probably that of a proxy, so visitors run "
-            "together; log the forwarded address and describe the line with log_format=, "
-            "or name another field with visitor="
-        )
+        notes.append(PROXY_NOTE)
     return notes
 
 

@@ -58,12 +58,10 @@ class Rows(ABC, Generic[Row]):
     def to_polars(self) -> polars.DataFrame:
         """Return the rows as a Polars frame."""
         import polars
+        from arro3.core import RecordBatchReader
 
-        return polars.DataFrame(_ArrowOnly(self))
-
-
-class _ArrowOnly:
-    """Keeps a frame library from reading a sequence row by row."""
-
-    def __init__(self, rows: Rows[Row]) -> None:
-        self.__arrow_c_stream__ = rows.__arrow_c_stream__
+        # A batch at a time, since Polars does not stop on Ctrl-C.
+        batches = RecordBatchReader.from_stream(self)
+        no_rows = batches.schema.empty_table()
+        frames = [polars.DataFrame(batch) for batch in batches]
+        return polars.concat(frames or [polars.DataFrame(no_rows)])

@@ -1,3 +1,5 @@
+import _thread
+import operator
 import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -196,3 +198,20 @@ def test_ctrl_c_in_a_large_batch_leaves_the_sessionizer_as_it_was():
         signal.signal(signal.SIGALRM, handler)
     assert sessionizer.report.rows == 1
     assert list(sessionizer.flush()) == [(1,)]
+
+
+@pytest.mark.parametrize("is_pickled", [False, True])
+def test_sessions_that_an_interrupted_call_ended_come_with_the_next(is_pickled):
+    sessionizer = Sessionizer()
+    sessionizer.push("ann", NOW, "/a")
+
+    # All in C, so that the signal is still pending when the core is entered.
+    calls = map(operator.call, [_thread.interrupt_main, sessionizer._core.flush])
+    with pytest.raises(KeyboardInterrupt):
+        list(calls)
+    assert sessionizer.open == 0
+
+    if is_pickled:
+        sessionizer = pickle.loads(pickle.dumps(sessionizer))
+    assert list(sessionizer.push("bob", NOW, "/b")) == [("/a",)]
+    assert list(sessionizer.flush()) == [("/b",)]

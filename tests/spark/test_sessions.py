@@ -38,6 +38,13 @@ def test_rotated_logs_with_equal_times_across_their_borders(spark, tmp_path):
     assert len(check(tmp_path, tmp_path)) > 50
 
 
+def test_a_file_that_several_paths_take_in_counts_once(spark, tmp_path):
+    (tmp_path / "a.txt").write_text("a b\n")
+    (tmp_path / "b.txt").write_text("b c\n")
+    paths = [tmp_path / "b.txt", tmp_path, tmp_path / "*.txt"]
+    assert check(paths, paths) == [["a", "b"], ["b", "c"]]
+
+
 def test_a_real_log(spark, shared):
     log = shared / "data/logs/blog-2016.log.gz"
     assert len(check(log, log, timeout="10m", keep_query=True)) > 1000

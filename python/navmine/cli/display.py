@@ -7,9 +7,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from navmine.cli.answers import write_answer
-from navmine.cli.output import open_output
-from navmine.table import table_lines
+from navmine.cli.output import open_output, terminal_size, terminal_table, write_answer
 
 if TYPE_CHECKING:
     from navmine import Patterns
@@ -58,11 +56,9 @@ class LiveTable(Display):
             self.make_way()
             super().show(found, status, is_last=True)
             return
-        size = os.get_terminal_size(sys.stdout.fileno())
-        width, height = size.columns or 80, size.lines or 24
-        color = not os.environ.get("NO_COLOR")
+        width, height = terminal_size(sys.stdout.fileno())
         # The cursor cannot go back to a line that has scrolled away.
-        lines = list(table_lines(found, width=width, color=color))[: max(height - 3, 1)]
+        lines = list(terminal_table(found, sys.stdout.fileno()))[: max(height - 3, 1)]
         lines += ["", status[:width]]
         # Lines are overwritten and not cleared first, which would flicker; and they never wrap.
         frame = "".join(f"\x1b[2K{line}\n" for line in lines)

@@ -1,24 +1,15 @@
-"""The flags that shape an answer, and writing one out. Every command that mines shares them."""
+"""The flags that shape an answer. Every command that mines shares them."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Callable
-from itertools import islice
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from typing import Any
 
 import click
 
-from navmine.cli.output import format_option, output_option
-from navmine.table import table_lines
+from navmine.cli.help import F, flag
 
-if TYPE_CHECKING:
-    from navmine import Patterns
+QUESTION, CONSTRAINTS = "What to find", "Constraints"
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-POSITIVE = click.IntRange(min=1)
-_LINES_PER_WRITE = 4096
+_POSITIVE = click.IntRange(min=1)
 _QUERY = ("kind", "min_length", "max_length", "start", "end", "through", "ties", "max_patterns")
 
 
@@ -31,17 +22,34 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-def counting_options(callback: F) -> F:
+def _threshold(text: str) -> float | str:
+    """Read `--min-support` as Python would read the same literal."""
+    if text.endswith("%"):
+        return text
+    try:
+        return int(text) if text.lstrip("+-").isdecimal() else float(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is no count or share, such as 50, 0.005 or 0.5%") from None
+
+
+def k(help: str, default: int | None = None) -> Callable[[F], F]:
+    """Add `k`."""
+    return flag(QUESTION, "-k", type=_POSITIVE, metavar="N", default=default, help=help)
+
+
+def counting(callback: F) -> F:
     """Add `unit` and `keep_backtracks`: how paths are counted."""
     decorate: Callable[[F], F] = _together(
-        click.option(
+        flag(
+            QUESTION,
             "--unit",
             type=click.Choice(["session", "forward_path"]),
             default="session",
             show_default=True,
             help="Whether support counts sessions, or the runs between steps back.",
         ),
-        click.option(
+        flag(
+            QUESTION,
             "--keep-backtracks",
             is_flag=True,
             help="Take sessions as they are, steps back included, not as forward paths.",
@@ -50,39 +58,56 @@ def counting_options(callback: F) -> F:
     return decorate(callback)
 
 
-path_kind_option = click.option(
-    "--kind",
-    type=click.Choice(["closed", "all"]),
-    help="Closed, the default, leaves out a path that a longer one with equal support contains.",
-)
+def path_kind(callback: F) -> F:
+    """Add `kind`, as paths have it."""
+    help = "Closed, the default, leaves out a path that a longer one with equal support contains."
+    return flag(QUESTION, "--kind", type=click.Choice(["closed", "all"]), help=help)(callback)
 
 
-def constraint_options(callback: F) -> F:
-    """Add the anchors, the lengths, `ties` and `max_patterns`. `take_query` collects them."""
+def support_and_gap(callback: F) -> F:
+    """Add `min_support` and `max_gap`, which only patterns have."""
     decorate: Callable[[F], F] = _together(
-        click.option("--start", metavar="PAGE", help="Only routes that start at this page."),
-        click.option("--end", metavar="PAGE", help="Only routes that end at this page."),
-        click.option("--through", metavar="PAGE", help="Only routes that contain this page."),
-        click.option("--min-length", type=POSITIVE, metavar="N", help="Fewest pages in a route."),
-        click.option("--max-length", type=POSITIVE, metavar="N", help="Most pages in a route."),
-        click.option(
-            "--ties/--no-ties",
-            default=None,
-            help="List every row that ties with the k-th. All formats but the table do by default.",
-        ),
-        click.option(
-            "--max-patterns",
-            type=POSITIVE,
+        flag(
+            QUESTION,
+            "--min-support",
+            type=_threshold,
             metavar="N",
-            help="Fail rather than hold more rows than this.",
+            help="Fewest sessions that hold a pattern: a count (50) or a share (0.005 or 0.5%).",
+        ),
+        flag(
+            QUESTION,
+            "--max-gap",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="Most pages between two steps of a pattern.",
         ),
     )
     return decorate(callback)
 
 
-def answer_options(callback: F) -> F:
-    """Add `to` and `output`."""
-    return format_option(output_option(callback))
+def constraints(callback: F) -> F:
+    """Add the anchors, the lengths, `ties` and `max_patterns`. `take_query` collects them."""
+
+    def anchor(name: str, words: str) -> Callable[[F], F]:
+        return flag(CONSTRAINTS, name, metavar="PAGE", help=f"Only routes that {words} this page.")
+
+    def number(name: str, help: str) -> Callable[[F], F]:
+        return flag(CONSTRAINTS, name, type=_POSITIVE, metavar="N", help=help)
+
+    return _together(
+        anchor("--start", "start at"),
+        anchor("--end", "end at"),
+        anchor("--through", "contain"),
+        number("--min-length", "Fewest pages in a route."),
+        number("--max-length", "Most pages in a route."),
+        flag(
+            CONSTRAINTS,
+            "--ties/--no-ties",
+            default=None,
+            help="List every row that ties with the k-th. All formats but the table do by default.",
+        ),
+        number("--max-patterns", "Fail rather than hold more rows than this."),
+    )(callback)
 
 
 def take_query(options: dict[str, Any], to: str = "table") -> dict[str, Any]:
@@ -94,18 +119,3 @@ def take_query(options: dict[str, Any], to: str = "table") -> dict[str, Any]:
     if to == "table":
         query.setdefault("ties", False)
     return query
-
-
-def write_answer(patterns: Patterns, file: BinaryIO, to: str) -> None:
-    """Write an answer. A table is fitted and coloured on a terminal, and plain anywhere else."""
-    if to != "table":
-        patterns.write(file, to)
-        return
-    if file.isatty():
-        width = os.get_terminal_size(file.fileno()).columns or 80
-        color = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        lines = table_lines(patterns, width=width, color=color)
-    else:
-        lines = table_lines(patterns)
-    while batch := list(islice(lines, _LINES_PER_WRITE)):
-        file.write(("\n".join(batch) + "\n").encode())

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from inspect import signature
-from itertools import islice
 from typing import Any
 
 import click
 
 from navmine import generate
 from navmine.cli.failures import ReportingGroup
-from navmine.cli.output import open_output, output_option
-
-_LINES_PER_WRITE = 4096
+from navmine.cli.output import open_output, output_option, write_lines
 
 _to_option = click.option(
     "--to",
@@ -97,5 +94,4 @@ def _as_text(sessions: Iterable[list[int]], to: str) -> Iterator[str]:
 
 def _write(lines: Iterator[str], output: str | None) -> None:
     with open_output(output) as file:
-        while text := "".join(islice(lines, _LINES_PER_WRITE)):
-            file.write(text.encode())
+        write_lines(lines, file)

@@ -7,26 +7,33 @@ from typing import Any
 import click
 
 from navmine import DataError, TKPForest
-from navmine.cli import answers
+from navmine.cli import flags
 from navmine.cli.anchors import anchored_in_forest
-from navmine.cli.output import open_output
+from navmine.cli.help import Command, flag
+from navmine.cli.output import (
+    OUTPUT,
+    format_option,
+    open_output,
+    output_option,
+    write_answer,
+)
 from navmine.stream.state import locked_state
 
 
-@click.command("merge")
+@click.command("merge", cls=Command)
 @click.argument("snapshots", metavar="SNAPSHOT...", nargs=-1, required=True)
-@click.option(
-    "-k",
-    type=answers.POSITIVE,
-    metavar="N",
-    help="How many paths.  [default: as in the first snapshot]",
+@flags.k("How many paths.  [default: as in the first snapshot]")
+@flags.path_kind
+@flags.constraints
+@format_option
+@output_option
+@flag(
+    OUTPUT,
+    "--state",
+    metavar="FILE",
+    type=click.Path(dir_okay=False),
+    help="Save the merged forest here.",
 )
-@click.option(
-    "--state", metavar="FILE", type=click.Path(dir_okay=False), help="Save the merged forest here."
-)
-@answers.path_kind_option
-@answers.constraint_options
-@answers.answer_options
 def command(
     snapshots: tuple[str, ...],
     k: int | None,
@@ -39,7 +46,7 @@ def command(
 
     The merged forest keeps to the memory setting of the first.
     """
-    query = answers.take_query(options, to)
+    query = flags.take_query(options, to)
     _refuse_repeats(snapshots)
     with (
         locked_state(state) if state else nullcontext() as state_file,
@@ -55,7 +62,7 @@ def command(
         found = forest.top(k, **anchored_in_forest(query, forest))
         if state_file:
             state_file.save_forest(forest)
-        answers.write_answer(found, file, to)
+        write_answer(found, file, to)
 
 
 def _refuse_repeats(snapshots: tuple[str, ...]) -> None:

@@ -5,21 +5,26 @@ from typing import Any
 import click
 
 from navmine import top_paths
-from navmine.cli import answers
+from navmine.cli import flags
 from navmine.cli.anchors import anchored_in_sessions
-from navmine.cli.output import open_output
-from navmine.cli.reading import read_sessions, reading_options
-
-
-@click.command("paths")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option(
-    "-k", type=answers.POSITIVE, metavar="N", default=10, help="How many paths.  [default: 10]"
+from navmine.cli.help import Command
+from navmine.cli.output import (
+    format_option,
+    open_output,
+    output_option,
+    write_answer,
 )
-@answers.counting_options
-@answers.path_kind_option
-@answers.constraint_options
-@answers.answer_options
+from navmine.cli.reading import files_argument, read_sessions, reading_options
+
+
+@click.command("paths", cls=Command)
+@files_argument
+@flags.k("How many paths.  [default: 10]", 10)
+@flags.counting
+@flags.path_kind
+@flags.constraints
+@format_option
+@output_option
 @reading_options
 def command(
     files: tuple[str, ...],
@@ -34,10 +39,10 @@ def command(
 
     FILE is an access log, an event table or a file of sessions, compressed or not; - is stdin.
     """
-    query = answers.take_query(options, to)
+    query = flags.take_query(options, to)
     query |= {"unit": unit, "keep_backtracks": keep_backtracks}
     top_paths([], k, **query)  # A wrong call fails here, before a long read.
     with open_output(output, inputs=files) as file:
         sessions = read_sessions(files, **options)
         found = top_paths(sessions, k, **anchored_in_sessions(query, sessions))
-        answers.write_answer(found, file, to)
+        write_answer(found, file, to)

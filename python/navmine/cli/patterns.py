@@ -5,44 +5,34 @@ from typing import Any
 import click
 
 from navmine import frequent_patterns
-from navmine.cli import answers
+from navmine.cli import flags
 from navmine.cli.anchors import anchored_in_sessions
-from navmine.cli.output import open_output
-from navmine.cli.reading import read_sessions, reading_options
+from navmine.cli.help import Command, flag
+from navmine.cli.output import (
+    format_option,
+    open_output,
+    output_option,
+    write_answer,
+)
+from navmine.cli.reading import files_argument, read_sessions, reading_options
 
 _OVERVIEW: dict[str, Any] = {"k": 20, "kind": "closed", "ties": False}
 
 
-def threshold(text: str) -> float | str:
-    """Read `--min-support` as Python would read the same literal."""
-    if text.endswith("%"):
-        return text
-    try:
-        return int(text) if text.lstrip("+-").isdecimal() else float(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is no count or share, such as 50, 0.005 or 0.5%") from None
-
-
-@click.command("patterns")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option(
-    "--min-support",
-    type=threshold,
-    metavar="N",
-    help="Fewest sessions that hold a pattern: a count (50) or a share (0.005 or 0.5%).",
-)
-@click.option("-k", type=answers.POSITIVE, metavar="N", help="Only the N most frequent.")
-@click.option(
+@click.command("patterns", cls=Command)
+@files_argument
+@flags.support_and_gap
+@flags.k("Only the N most frequent.")
+@flag(
+    flags.QUESTION,
     "--kind",
     type=click.Choice(["all", "closed", "maximal"]),
     help="Closed leaves out a pattern that a longer one with equal support contains; "
     "maximal, one that any longer frequent one contains.",
 )
-@click.option(
-    "--max-gap", type=click.IntRange(min=0), metavar="N", help="Most pages between two steps."
-)
-@answers.constraint_options
-@answers.answer_options
+@flags.constraints
+@format_option
+@output_option
 @reading_options
 def command(
     files: tuple[str, ...],
@@ -59,7 +49,7 @@ def command(
 
     FILE is an access log, an event table or a file of sessions, compressed or not; - is stdin.
     """
-    query = answers.take_query(options, to)
+    query = flags.take_query(options, to)
     query["max_gap"] = max_gap
     if min_support is None and k is None:
         query = _OVERVIEW | {"min_length": min(2, query.get("max_length", 2))} | query
@@ -69,4 +59,4 @@ def command(
     with open_output(output, inputs=files) as file:
         sessions = read_sessions(files, **options)
         found = frequent_patterns(sessions, **anchored_in_sessions(query, sessions))
-        answers.write_answer(found, file, to)
+        write_answer(found, file, to)

@@ -3,39 +3,35 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from navmine.account import Report
 from navmine.cli.failures import warn
+from navmine.cli.help import F, flag
 from navmine.reading import Reading
-from navmine.reading.options import OPTIONS
+from navmine.reading.options import OPTIONS, TOPICS
 from navmine.sessions import Sessions
 from navmine.text import counted, printable
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _SECONDS_BEFORE_PROGRESS = 0.3
 _SECONDS_PER_FRAME = 0.1
 
+files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
+
 
 def reading_options(callback: F) -> F:
     """Add a flag for each keyword of `navmine.read`."""
-    for name, option in reversed(OPTIONS.items()):
-        flag = "--" + name.replace("_", "-")
-        if option.metavar is None:
-            flag += "/--no-keep-host" if name == "keep_host" else ""
-            add = click.option(flag, is_flag=True, default=None, help=option.help)
+    in_order = sorted(OPTIONS.items(), key=lambda item: TOPICS.index(item[1].topic))
+    for name, (topic, _, metavar, help, is_repeated) in reversed(in_order):
+        spelled = "--" + name.replace("_", "-")
+        if metavar is None:
+            spelled += "/--no-keep-host" if name == "keep_host" else ""
+            form: dict[str, Any] = {"is_flag": True, "default": None}
         else:
-            add = click.option(
-                flag,
-                metavar=option.metavar,
-                nargs=len(option.metavar.split()),
-                multiple=option.is_repeated,
-                help=option.help,
-            )
-        callback = add(callback)
+            form = {"metavar": metavar, "nargs": len(metavar.split()), "multiple": is_repeated}
+        callback = flag(topic, spelled, help=help, **form)(callback)
     return callback
 
 

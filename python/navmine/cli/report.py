@@ -6,41 +6,29 @@ from typing import Any
 import click
 
 from navmine import Sessions, TKPForest
-from navmine.cli import answers
+from navmine.cli import flags
 from navmine.cli.anchors import anchored_in_forest, anchored_in_sessions
-from navmine.cli.output import open_output, output_option
-from navmine.cli.patterns import threshold
-from navmine.cli.reading import given_options, read_sessions, reading_options
+from navmine.cli.help import Command, flag
+from navmine.cli.output import (
+    OUTPUT,
+    open_output,
+    output_option,
+)
+from navmine.cli.reading import files_argument, given_options, read_sessions, reading_options
 from navmine.query import Unit
+from navmine.reading.inputs import is_snapshot
 from navmine.report import ROWS, TITLE, content, page
 
 
-@click.command("report")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.command("report", cls=Command)
+@files_argument
 @output_option
-@click.option("--title", metavar="TEXT", default=TITLE, help="The report's heading.")
-@click.option(
-    "-k",
-    type=answers.POSITIVE,
-    metavar="N",
-    default=ROWS,
-    help=f"Rows in each ranking, and pages in the explorer.  [default: {ROWS}]",
-)
-@answers.counting_options
-@answers.path_kind_option
-@click.option(
-    "--min-support",
-    type=threshold,
-    metavar="N",
-    help="Fewest sessions that hold a pattern: a count (50) or a share (0.005 or 0.5%).",
-)
-@click.option(
-    "--max-gap",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Most pages between two steps of a pattern.",
-)
-@answers.constraint_options
+@flag(OUTPUT, "--title", metavar="TEXT", default=TITLE, help="The report's heading.")
+@flags.k(f"Rows in each ranking, and pages in the explorer.  [default: {ROWS}]", ROWS)
+@flags.counting
+@flags.path_kind
+@flags.support_and_gap
+@flags.constraints
 @reading_options
 def command(
     files: tuple[str, ...],
@@ -60,7 +48,7 @@ def command(
     """
     if output is None and sys.stdout.isatty():
         raise ValueError("name the file to write, as in -o report.html")
-    query: Any = answers.take_query(options)
+    query: Any = flags.take_query(options)
     unit_source = click.get_current_context().get_parameter_source("unit")
     given_unit = None if unit_source is click.core.ParameterSource.DEFAULT else unit
     question = content.Question(k, given_unit, keep_backtracks, min_support, max_gap, query)
@@ -68,7 +56,7 @@ def command(
 
     with open_output(output, inputs=files) as file:
         source: Sessions | TKPForest
-        if any(map(content.is_snapshot, files)):
+        if any(map(is_snapshot, files)):
             source = _load(files, options)
             query = anchored_in_forest(query, source)
         else:

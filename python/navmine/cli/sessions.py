@@ -1,21 +1,24 @@
 """`navmine sessions`: the sessions that were read."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import click
 
-from navmine.cli.output import format_option, open_output, output_option
-from navmine.cli.reading import read_sessions, reading_options
+from navmine.cli.help import Command
+from navmine.cli.output import (
+    format_option,
+    open_output,
+    output_option,
+    write_lines,
+)
+from navmine.cli.reading import files_argument, read_sessions, reading_options
 from navmine.sessions import Sessions
 from navmine.text import counted, printable
 
-_LINES_PER_WRITE = 4096
 
-
-@click.command("sessions")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.command("sessions", cls=Command)
+@files_argument
 @format_option
 @output_option
 @reading_options
@@ -26,12 +29,10 @@ def command(files: tuple[str, ...], to: str, output: str | None, **options: Any)
     """
     with open_output(output, inputs=files) as file:
         sessions = read_sessions(files, **options)
-        if to != "table":
+        if to == "table":
+            write_lines(_table_lines(sessions), file)
+        else:
             sessions.write(file, to)
-            return
-        lines = _table_lines(sessions)
-        while text := "".join(islice(lines, _LINES_PER_WRITE)):
-            file.write(text.encode())
 
 
 def _table_lines(sessions: Sessions) -> Iterator[str]:

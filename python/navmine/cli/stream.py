@@ -12,52 +12,73 @@ from click.core import ParameterSource
 
 from navmine import TKPForest
 from navmine.account import report_of
-from navmine.cli import answers
+from navmine.cli import flags
 from navmine.cli.anchors import anchored_in_forest, typed_like_forest
+from navmine.cli.display import Display, display_for
 from navmine.cli.failures import warn
-from navmine.cli.reading import given_options, reading_options, tell_account
+from navmine.cli.help import Command, flag
+from navmine.cli.output import (
+    format_option,
+    output_option,
+)
+from navmine.cli.reading import files_argument, given_options, reading_options, tell_account
 from navmine.stream.account import Teller, status
-from navmine.stream.display import Display, display_for
 from navmine.stream.engine import Chore, Stream
 from navmine.stream.inputs import Inputs
 from navmine.stream.state import locked_state
 from navmine.text import counted
 from navmine.units import parse_duration
 
+_RUNNING, _HOLDING = "Following and resuming", "Memory and forgetting"
 _SECONDS_PER_ANSWER = 5
 _SECONDS_PER_FRAME = 0.5
 
 
-@click.command("stream")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("-k", type=answers.POSITIVE, metavar="N", help="How many paths.  [default: 10]")
-@click.option(
+@click.command("stream", cls=Command)
+@files_argument
+@flags.k("How many paths.  [default: 10]")
+@flag(
+    _RUNNING,
     "--state",
     metavar="FILE",
     type=click.Path(dir_okay=False),
     help="Keep the forest, the open sessions and the place in each file here, and go on from it.",
 )
-@click.option("-f", "--follow", is_flag=True, help="Wait for more lines, through log rotation.")
-@click.option(
+@flag(_RUNNING, "-f", "--follow", is_flag=True, help="Wait for more lines, through log rotation.")
+@flag(
+    _RUNNING,
     "--every",
     metavar="DURATION",
     help="How often to answer and to save.  [default: 5s; a live table is drawn more often]",
 )
-@click.option("--flush", is_flag=True, help="End the open sessions at the end, even with --state.")
-@click.option("--memory", metavar="SIZE", help="The most that the forest holds.  [default: 128MB]")
-@click.option("--window", metavar="1h|N", help="Count only the latest sessions, by time or number.")
-@click.option("--step", metavar="5m|N", help="By how much the window moves.  [default: a tenth]")
-@click.option("--half-life", metavar="10m|N", help="Let sessions fade, by time or number.")
-@click.option(
-    "--lateness", metavar="DURATION", help="How far a click may lag the newest.  [default: 5m]"
+@flag(
+    _RUNNING, "--flush", is_flag=True, help="End the open sessions at the end, even with --state."
 )
-@click.option(
-    "--session-memory", metavar="SIZE", help="The most that open sessions hold.  [default: 256MB]"
+@flag(
+    _HOLDING, "--memory", metavar="SIZE", help="The most that the forest holds.  [default: 128MB]"
 )
-@answers.counting_options
-@answers.path_kind_option
-@answers.constraint_options
-@answers.answer_options
+@flag(
+    _HOLDING, "--window", metavar="1h|N", help="Count only the latest sessions, by time or number."
+)
+@flag(_HOLDING, "--step", metavar="5m|N", help="By how much the window moves.  [default: a tenth]")
+@flag(_HOLDING, "--half-life", metavar="10m|N", help="Let sessions fade, by time or number.")
+@flag(
+    _HOLDING,
+    "--lateness",
+    metavar="DURATION",
+    help="How far a click may lag the newest.  [default: 5m]",
+)
+@flag(
+    _HOLDING,
+    "--session-memory",
+    metavar="SIZE",
+    help="The most that open sessions hold.  [default: 256MB]",
+)
+@flags.counting
+@flags.path_kind
+@flags.constraints
+@format_option
+@output_option
 @reading_options
 def command(
     files: tuple[str, ...],
@@ -75,7 +96,7 @@ def command(
     FILE is any text that `navmine paths` takes, roughly in order of time; - is stdin.
     Sessions count once they end. Without --state or --follow, the input's end ends them all.
     """
-    query = answers.take_query(options, to)
+    query = flags.take_query(options, to)
     TKPForest().top(k, **query)  # A wrong call fails here, before a long read.
     source_of = click.get_current_context().get_parameter_source
     given = given_options(options)

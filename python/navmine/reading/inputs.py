@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -72,6 +73,27 @@ def _paths(path: Path) -> Iterator[Path]:
         yield path
 
 
+def is_among(file: str | os.PathLike[str], sources: Iterable[str | os.PathLike[str]]) -> bool:
+    """Tell whether `file` is an ordinary file that one of the paths, folders or globs takes in."""
+    if not Path(file).is_file():
+        return False
+    for source in sources:
+        with suppress(FileNotFoundError):
+            if any(map(Path(file).samefile, _paths(Path(source)))):
+                return True
+    return False
+
+
+def is_snapshot(file: str | os.PathLike[str]) -> bool:
+    """Tell a snapshot by its first bytes. A pipe is left unread."""
+    return Path(file).is_file() and _starts_with(Path(file), _core.SNAPSHOT_MAGIC)
+
+
+def _starts_with(file: Path, mark: bytes) -> bool:
+    with file.open("rb") as opened:
+        return opened.read(len(mark)) == mark
+
+
 def size_of(inputs: Iterable[Any]) -> int | None:
     """Return the bytes in the inputs, if they are all ordinary files."""
     sizes = [i.stat().st_size if isinstance(i, Path) and i.is_file() else None for i in inputs]
@@ -100,11 +122,9 @@ def feed(reader: _core.Reader, inputs: Iterable[Any]) -> None:
 def _is_text_file(item: object) -> bool:
     if not isinstance(item, Path) or not item.is_file():
         return False
-    with item.open("rb") as file:
-        start = file.read(len(_core.SNAPSHOT_MAGIC))
-    if start == _core.SNAPSHOT_MAGIC:
+    if is_snapshot(item):
         raise DataError(f"{item} is a saved forest; ask it with `navmine merge` or TKPForest.load")
-    return not start.startswith(_PARQUET_MARK)
+    return not _starts_with(item, _PARQUET_MARK)
 
 
 def _feed_stream(reader: _core.Reader, file: IO[bytes]) -> None:

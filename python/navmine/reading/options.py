@@ -34,12 +34,21 @@ _ENCODINGS = {
     "euc_kr": "euc-kr",
 }
 
+TOPICS = _TEXT, _COLUMNS, _VIEWS, _NAMES, _SESSIONS = (
+    "How a file is written",
+    "A table's columns",
+    "What a page view is",
+    "What a page is called",
+    "How clicks become sessions",
+)
+
 Pattern = str | re.Pattern[str]
 
 
 class Option(NamedTuple):
     """How an option is checked and handed to the core, and how its flag is shown."""
 
+    topic: str
     convert: Callable[[Any, str], object]
     metavar: str | None
     help: str
@@ -155,8 +164,8 @@ def _replacement(text: str) -> str:
     return re.sub(r"[\\$](\d+)|\\g<(\w+)>|\$\{(\w+)\}|\$", spell, text)
 
 
-def _flag(help: str) -> Option:
-    return Option(_switch, None, help)
+def _flag(topic: str, help: str) -> Option:
+    return Option(topic, _switch, None, help)
 
 
 class ClickOptions(TypedDict, total=False):
@@ -164,66 +173,91 @@ class ClickOptions(TypedDict, total=False):
 
     time_format: Annotated[
         str | None,
-        Option(_text, "FORMAT", "A strftime pattern, or an epoch's unit: s, ms, us or ns."),
+        Option(
+            _COLUMNS, _text, "FORMAT", "A strftime pattern, or an epoch's unit: s, ms, us or ns."
+        ),
     ]
     include: Annotated[
         Pattern | Iterable[Pattern] | None,
-        Option(_patterns, "REGEX", "Keep only the pages that match. Repeatable.", True),
+        Option(_VIEWS, _patterns, "REGEX", "Keep only the pages that match. Repeatable.", True),
     ]
     exclude: Annotated[
         Pattern | Iterable[Pattern] | None,
-        Option(_patterns, "REGEX", "Drop the pages that match. Repeatable.", True),
+        Option(_VIEWS, _patterns, "REGEX", "Drop the pages that match. Repeatable.", True),
     ]
     keep_host: Annotated[
-        bool | None, _flag("Name pages host/path. The default if there are several sites.")
+        bool | None, _flag(_NAMES, "Name pages host/path. The default if there are several sites.")
     ]
-    keep_query: Annotated[bool, _flag("Keep the query in a page's name.")]
-    fold_ids: Annotated[bool, _flag("Turn /item/123 into /item/:id.")]
+    keep_query: Annotated[bool, _flag(_NAMES, "Keep the query in a page's name.")]
+    fold_ids: Annotated[bool, _flag(_NAMES, "Turn /item/123 into /item/:id.")]
     rewrite: Annotated[
         Mapping[Any, str] | Iterable[tuple[Pattern, str]] | None,
-        Option(_rewrites, "REGEX NEW", r"Rename pages; \1 is the first group. Repeatable.", True),
+        Option(
+            _NAMES,
+            _rewrites,
+            "REGEX NEW",
+            r"Rename pages; \1 is the first group. Repeatable.",
+            True,
+        ),
     ]
-    keep_reloads: Annotated[bool, _flag("Count the same page twice in a row as two clicks.")]
+    keep_reloads: Annotated[
+        bool, _flag(_SESSIONS, "Count the same page twice in a row as two clicks.")
+    ]
 
 
 class ReadOptions(ClickOptions, total=False):
     """The keywords of `navmine.read`."""
 
     format: Annotated[
-        str | None, Option(_format, "NAME", f"One of {', '.join(FORMATS)}.  [default: by content]")
+        str | None,
+        Option(_TEXT, _format, "NAME", f"One of {', '.join(FORMATS)}.  [default: by content]"),
     ]
     log_format: Annotated[
         str | None,
-        Option(_log_format, "STRING", "Apache's LogFormat or nginx's log_format, pasted."),
+        Option(_TEXT, _log_format, "STRING", "Apache's LogFormat or nginx's log_format, pasted."),
     ]
     separator: Annotated[
-        str | None, Option(_separator, "TEXT", "What parts a line's pages, or a table's cells.")
+        str | None,
+        Option(_TEXT, _separator, "TEXT", "What parts a line's pages, or a table's cells."),
     ]
-    encoding: Annotated[str | None, Option(_encoding, "NAME", "Of the text.  [default: UTF-8]")]
+    encoding: Annotated[
+        str | None, Option(_TEXT, _encoding, "NAME", "Of the text.  [default: UTF-8]")
+    ]
     visitor: Annotated[
         str | Iterable[str] | None,
         Option(
-            _columns, "COLUMN", "Who clicked; in a log: address, agent, user. Repeatable.", True
+            _COLUMNS,
+            _columns,
+            "COLUMN",
+            "Who clicked; in a log: address, agent, user. Repeatable.",
+            True,
         ),
     ]
-    session: Annotated[str | None, Option(_column, "COLUMN", "The session's id.")]
-    time: Annotated[str | None, Option(_column, "COLUMN", "When the click was.")]
-    order: Annotated[str | None, Option(_column, "COLUMN", "A number that orders the clicks.")]
-    page: Annotated[str | None, Option(_column, "COLUMN", "What was viewed.")]
+    session: Annotated[str | None, Option(_COLUMNS, _column, "COLUMN", "The session's id.")]
+    time: Annotated[str | None, Option(_COLUMNS, _column, "COLUMN", "When the click was.")]
+    order: Annotated[
+        str | None, Option(_COLUMNS, _column, "COLUMN", "A number that orders the clicks.")
+    ]
+    page: Annotated[str | None, Option(_COLUMNS, _column, "COLUMN", "What was viewed.")]
     timeout: Annotated[
         str | float | timedelta | None,
-        Option(parse_duration, "DURATION", "A longer gap starts a new session.  [default: 30m]"),
+        Option(
+            _SESSIONS,
+            parse_duration,
+            "DURATION",
+            "A longer gap starts a new session.  [default: 30m]",
+        ),
     ]
     methods: Annotated[
         str | Iterable[str] | None,
-        Option(_methods, "LIST", "The methods of a page view.  [default: GET]", True),
+        Option(_VIEWS, _methods, "LIST", "The methods of a page view.  [default: GET]", True),
     ]
     statuses: Annotated[
         str | int | Iterable[str | int] | None,
-        Option(_statuses, "LIST", "Its statuses.  [default: 2xx but 206, and 304]", True),
+        Option(_VIEWS, _statuses, "LIST", "Its statuses.  [default: 2xx but 206, and 304]", True),
     ]
-    keep_assets: Annotated[bool, _flag("Keep static files, feeds and machine endpoints.")]
-    keep_bots: Annotated[bool, _flag("Keep crawlers, scripts and health checks.")]
+    keep_assets: Annotated[bool, _flag(_VIEWS, "Keep static files, feeds and machine endpoints.")]
+    keep_bots: Annotated[bool, _flag(_VIEWS, "Keep crawlers, scripts and health checks.")]
 
 
 OPTIONS: dict[str, Option] = {

@@ -6,6 +6,7 @@ import os
 from typing import Unpack
 
 from navmine.query import Constraints, Threshold, Unit
+from navmine.reading.inputs import is_among, is_snapshot
 from navmine.sessions import SessionsLike
 from navmine.tkp import TKPForest
 
@@ -36,17 +37,15 @@ def write_report(
         min_support, max_gap: For the patterns, as in `frequent_patterns`.
         **constraints: For the paths and the patterns. `ties` is false by default.
     """
-    from pathlib import Path
-
     from navmine.files import replacing
     from navmine.report import content, page
 
     question = content.Question(k, unit, keep_backtracks, min_support, max_gap, constraints)
     question.check()
     if isinstance(sessions, str | os.PathLike):
-        if Path(sessions).resolve() == Path(path).resolve():
+        if is_among(path, [sessions]):
             raise ValueError(f"the report would overwrite its input {os.fspath(path)!r}")
-        if content.is_snapshot(sessions):
+        if is_snapshot(sessions):
             sessions = TKPForest.load(sessions)
     with replacing(path) as file:
         page.write(content.describe(sessions, question), title, file)

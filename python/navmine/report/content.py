@@ -6,14 +6,12 @@ quote a file, and so a visitor, and are left out.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from navmine import _core, table
-from navmine.account import REASONS, Report
+from navmine import table
+from navmine.account import PROXY_NOTE, REASONS, Report
 from navmine.patterns import Patterns
 from navmine.query import Constraints, Page, Threshold, Unit
 from navmine.report import counts, figures
@@ -26,19 +24,6 @@ from navmine.wap import frequent_patterns
 Data = dict[str, Any]
 
 _LONGEST_ROUTE = 24
-_PROXY_NOTE = "every click comes from one address"
-_DROPPED = {
-    "unreadable": "Unreadable",
-    "method": "Other methods, such as POST",
-    "status": "Redirects, errors and other statuses",
-    "no_page": "No page",
-    "assets": "Images, scripts, feeds and other assets",
-    "excluded": "Excluded on request",
-    "bots": "Bots and health checks",
-    "no_visitor": "No visitor",
-    "no_time": "No time or order",
-    "reloads": "Reloads of the same page",
-}
 _ANCHORS = {"start": "start at", "end": "end at", "through": "pass through"}
 
 
@@ -73,14 +58,6 @@ class Question(NamedTuple):
         )
 
 
-def is_snapshot(path: str | os.PathLike[str]) -> bool:
-    """Tell a snapshot by its first bytes. A pipe is left unread."""
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        return file.read(len(_core.SNAPSHOT_MAGIC)) == _core.SNAPSHOT_MAGIC
-
-
 def describe(source: SessionsLike | TKPForest, question: Question) -> Data:
     """Count all that the report shows."""
     if isinstance(source, TKPForest):
@@ -102,7 +79,7 @@ def _of_sessions(sessions: Sessions, question: Question) -> Data:
         "warnings": [],
         "sections": {"account": _account(report)},
     }
-    if any(note.startswith(_PROXY_NOTE) for note in report.notes):
+    if PROXY_NOTE in report.notes:
         data["warnings"].append(
             "Every click came from one address, probably a proxy's, so visitors may run together."
         )
@@ -182,7 +159,7 @@ def _account(report: Report) -> Data:
         "columns": ["What became of them", "Rows"],
         "rows": [
             row("Kept", report.kept, "plain"),
-            *(row(_DROPPED.get(r, REASONS[r][0].capitalize()), n, "other") for r, n in dropped),
+            *(row(REASONS[reason].label, count, "other") for reason, count in dropped),
         ],
     }
 

@@ -57,6 +57,9 @@ def sessions(
     surveys = steps.try_records(frame, partial(_survey, parts), at=INT, name=TEXT, survey=BYTES)
     rows = steps.fetch(surveys, "at", "name", "survey")
     rows.sort(key=lambda row: (row["at"], row["name"].split("/")))
+    # A file that several of the paths take in counts once, where it first comes.
+    firsts = {row["name"]: row["at"] for row in reversed(rows)}
+    rows = [row for row in rows if firsts[row["name"]] == row["at"]]
     whole = _core.Survey([(row["name"], bytes(row["survey"])) for row in rows])
     facts = whole.facts()
     for note in report_of(facts).notes:
@@ -100,8 +103,7 @@ def _files(source: FilePath | Iterable[FilePath]) -> DataFrame:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path) from None
         return files.select(functions.lit(at).alias("at"), "path", "content")
 
-    distinct = dict.fromkeys(os.fspath(path) for path in paths)
-    return reduce(DataFrame.union, (load(at, path) for at, path in enumerate(distinct)))
+    return reduce(DataFrame.union, (load(at, path) for at, path in enumerate(paths)))
 
 
 def _partitions(
@@ -137,7 +139,8 @@ def _deal(
 ) -> Iterator[Record]:
     """Clicks at one time keep the order of the files' `ranks`, or else of the partitions."""
     for place, part in parts(batches):
-        rank = place[0] if ranks is None else ranks[place]
+        if (rank := place[0] if ranks is None else ranks.get(place)) is None:
+            continue
         for number, (task, parcel) in enumerate(part.deal(tasks, rank)):
             yield {"task": task, "rank": rank, "number": number, "parcel": parcel}
 
