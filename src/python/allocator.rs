@@ -1,17 +1,19 @@
 //! The extension's allocator.
 //!
 //! Fresh memory from the system costs more than most of what is done with it. So large blocks come
-//! from mimalloc, which asks for huge pages and keeps freed ones for a moment. Small blocks do not:
-//! there each thread and size would hold a part of a huge page, some 20 MB in all.
+//! from mimalloc, which asks for huge pages and keeps freed ones for a moment; and so do tiny ones,
+//! at which it is quick. Those in between do not: there each thread and size would hold its own
+//! part of a huge page, some 20 MB in all.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_long;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::sys::mi_option_arena_purge_immediate_size;
 use mimalloc::{MiMalloc, option_set};
 
-const LARGE_BYTES: usize = 1 << 20;
+const MIDDLING_BYTES: Range<usize> = 1 << 10..1 << 20;
 /// A freed block of up to so many KiB is kept for reuse.
 const KEPT_KIB: c_long = 32 << 10;
 
@@ -45,7 +47,7 @@ unsafe impl GlobalAlloc for BySize {
         // SAFETY: the caller vouches for the block and for the new layout. A block that changes
         // allocators is copied to a distinct one, as far as both reach.
         unsafe {
-            if (layout.size() < LARGE_BYTES) == (size < LARGE_BYTES) {
+            if MIDDLING_BYTES.contains(&layout.size()) == MIDDLING_BYTES.contains(&size) {
                 return allocator_for(size).realloc(block, layout, size);
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
@@ -60,7 +62,7 @@ unsafe impl GlobalAlloc for BySize {
 
 #[inline(always)]
 fn allocator_for(size: usize) -> &'static dyn GlobalAlloc {
-    if size < LARGE_BYTES { &System } else { &MiMalloc }
+    if MIDDLING_BYTES.contains(&size) { &System } else { &MiMalloc }
 }
 
 pub fn keep_freed_blocks() {
@@ -72,7 +74,7 @@ pub fn keep_freed_blocks() {
 pub fn frugally<T>(job: impl FnOnce() -> T) -> T {
     static JOBS: AtomicUsize = AtomicUsize::new(0);
     JOBS.fetch_add(1, Relaxed);
-    option_set(mi_option_arena_purge_immediate_size, 0);
+    option_set(mi_option_arena_purge_immediate_size, (MIDDLING_BYTES.end >> 10) as c_long);
     let outcome = job();
     if JOBS.fetch_sub(1, Relaxed) == 1 {
         keep_freed_blocks();
