@@ -17,12 +17,15 @@ build: $(VENV)/.dev
 
 format: $(VENV)/.dev
 	cargo fmt
+	cargo fmt --manifest-path fuzz/Cargo.toml
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format --quiet .
 
 lint: build
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --quiet --all-targets --all-features -- -D warnings
+	cargo clippy --quiet --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -56,7 +59,7 @@ wheel-check: $(VENV)/.dev
 	"$$clean/bin/python" -m pip install --quiet build/dist/*.whl; \
 	"$$clean/bin/python" -I .ci/check_installed.py
 
-# DATA is a folder of real sets; JOBS picks some jobs. SPMF needs Java.
+# DATA is a folder of real sets; JOBS picks some jobs, and takes flags such as --publish. SPMF needs Java.
 bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --group bench
 	$(BIN)/maturin develop --quiet --release
