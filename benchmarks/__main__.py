@@ -1,17 +1,14 @@
 """Run jobs, save each one's results as JSON, and make Markdown and charts from all saved so far."""
 
-import pkgutil
 import time
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from benchmarks import jobs, render, results
+from benchmarks import render, results
 from benchmarks.data import Bench
-
-JOBS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
-LONG_JOBS = ["endurance", "spark"]  # minutes each, so they run only when they are named
+from benchmarks.jobs import JOBS, LONG_JOBS
 
 
 @click.command(epilog=f"Jobs: {', '.join(JOBS)}. Only by name: {', '.join(LONG_JOBS)}.")
@@ -23,9 +20,10 @@ LONG_JOBS = ["endurance", "spark"]  # minutes each, so they run only when they a
 )
 @click.option("--set", "only", multiple=True, metavar="NAME", help="Use only this set. Repeatable.")
 @click.option("--out", type=Path, default="target/benchmarks", show_default=True)
-@click.option("--cap", default=6.0, show_default=True, help="Seconds before SPMF is stopped.")
+@click.option("--cap", default=6.0, show_default=True, help="Least seconds before SPMF is stopped.")
 @click.option("--quick", is_flag=True, help="Tiny inputs, to see that everything runs.")
 @click.option("--render-only", is_flag=True, help="Measure nothing; use the saved results.")
+@click.option("--publish", is_flag=True, help="Also put the results into docs/performance.md.")
 def main(
     names: tuple[str, ...],
     data: Path | None,
@@ -34,6 +32,7 @@ def main(
     cap: float,
     quick: bool,
     render_only: bool,
+    publish: bool,
 ) -> None:
     """Run the jobs named, or the usual ones. It needs Linux, whose /proc it reads for memory."""
     out = (out / "quick" if quick else out).resolve()
@@ -55,6 +54,8 @@ def main(
         results.save(out / f"{name}.json", tables)
         click.echo(f"{name} took {time.monotonic() - started:.0f} s\n", err=True)
     render.write_all(out)
+    if publish and not failed:
+        render.publish(out, Path(__file__).parents[1] / "docs")
     click.echo(f"See {out / 'results.md'}", err=True)
     if failed:
         raise click.ClickException(f"failed, or gave a different answer: {', '.join(failed)}")

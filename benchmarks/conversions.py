@@ -35,10 +35,19 @@ _ALB = f"""
                   '"%s https://shop.example:443%s HTTP/2.0" "%s" - -',
                   stamp, client, status, status, size, method, uri, agent)
     FROM ({_REQUESTS})"""
+# Each page view gets one of half a million pages, the n-th about 1/n as often as the first.
+_CATALOG = f"""
+    SELECT printf('%s - - [%s +0000] "%s %s HTTP/1.1" %d %d "%s" "%s"',
+                  client, strftime(time, '%d/%b/%Y:%H:%M:%S'), method,
+                  if(contains(uri, '.'), uri, '/catalog/item-' || item),
+                  status, size, referrer, agent)
+    FROM (SELECT *, pow(500000, hash(client, time, uri) % 999983 / 999983)::INT AS item
+          FROM ({_REQUESTS}))"""
 _UNQUOTED = "FORMAT csv, DELIMITER '\t', QUOTE ''"
 
 # In the event tables every request is an event.
 FORMATS = {
+    "catalog.log": (_CATALOG, _UNQUOTED + ", HEADER false"),
     "jsonl": (_NGINX_JSON, "FORMAT json"),
     "w3c": (_W3C, _UNQUOTED),
     "alb": (_ALB, _UNQUOTED + ", HEADER false"),

@@ -1,36 +1,58 @@
 """Markdown tables and charts from saved results."""
 
+import re
+import shutil
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from benchmarks.jobs import JOBS
 from benchmarks.results import Plot, Row, Table, Verdict, load
 
 _INK, _BLUE, _PALE_BLUE = "#24292f", "#1f6feb", "#a5c8f7"
+_FIRST_RESULT = "## Targets\n"
 
 
 def write_all(folder: Path) -> None:
     """Make results.md, headline.svg and every table's plots from the folder's JSON files."""
     # No dates or random ids, so that the same results give the same files.
     matplotlib.rcParams.update({"svg.hashsalt": "navmine", "text.color": _INK})
-    saved = [load(path) for path in sorted(folder.glob("*.json"))]
+    saved = [load(path) for job in JOBS if (path := folder / f"{job}.json").exists()]
     tables = [table for _, some in saved for table in some]
     verdicts = [verdict for table in tables for verdict in table.verdicts]
-    parts = ["# Benchmark results\n", *sorted({machine + "\n" for machine, _ in saved})]
+    parts = ["# Benchmark results\n"]
     if headlines := [verdict for verdict in verdicts if verdict.headline]:
         parts.append(_save(_headline_chart(headlines), folder, "headline"))
-    parts += ["## Targets\n", _grid([_verdict_row(verdict) for verdict in verdicts])]
+    parts += [_FIRST_RESULT, *sorted({f"{machine}.\n" for machine, _ in saved})]
+    parts.append(_verdict_grid(verdicts))
     for table in tables:
-        parts.append(markdown(table))
+        parts.append(_section(table))
         parts += [_save(_line_chart(plot, table.rows), folder, plot.name) for plot in table.plots]
     (folder / "results.md").write_text("\n".join(parts))
 
 
+def publish(folder: Path, docs: Path) -> None:
+    """Replace the results, with which the manual's page ends, and its pictures."""
+    page = docs / "performance.md"
+    _, heading, results = (folder / "results.md").read_text().partition(_FIRST_RESULT)
+    results = re.sub(r"\]\((?=[\w-]+\.svg\))", "](images/", results)
+    page.write_text(page.read_text().partition(_FIRST_RESULT)[0] + heading + results)
+    for picture in folder.glob("*.svg"):
+        shutil.copy(picture, docs / "images")
+
+
 def markdown(table: Table) -> str:
-    verdicts = _grid([_verdict_row(verdict) for verdict in table.verdicts])
-    return "\n".join([f"## {table.title}\n", table.method + "\n", _grid(table.rows), verdicts])
+    return f"{_section(table)}\n{_verdict_grid(table.verdicts)}"
+
+
+def _section(table: Table) -> str:
+    return f"## {table.title}\n\n{table.method}\n\n{_grid(table.rows)}"
+
+
+def _verdict_grid(verdicts: list[Verdict]) -> str:
+    return _grid([_verdict_row(verdict) for verdict in verdicts])
 
 
 def _verdict_row(verdict: Verdict) -> Row:

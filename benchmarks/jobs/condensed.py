@@ -15,7 +15,7 @@ from benchmarks.results import Row, Table, Verdict, agreement, least_speedup, me
 
 # SPMF's MaxSP is left out, as its answers are wrong.
 _ALGORITHMS = {"closed": ["CM-ClaSP", "BIDE+"], "maximal": ["VMSP"], "top-k": ["TKS"]}
-_LEAST_RATIO = 30
+_MEAN_RATIO, _LEAST_RATIO = 100, 30
 
 
 def file_to_file(data: DataSet, options: dict[str, Any]) -> Timing:
@@ -74,13 +74,13 @@ def run(bench: Bench) -> Iterator[Table]:
     yield Table(
         "Closed, maximal and top-k patterns beside SPMF",
         "From an SPMF file to an SPMF file. SPMF's time is that of its best algorithm, and "
-        f"includes the JVM's start. It is stopped after {bench.cap:g} s, or {_LEAST_RATIO} times "
+        f"includes the JVM's start. It is stopped after {bench.cap:g} s, or {_MEAN_RATIO} times "
         "navmine's time if that is more; the ratio is then a floor, and the answer is compared "
         "with a known one where there is one. A top k is compared down to its last support, but "
         "not in the rows that have it, since SPMF keeps only some of them.",
         rows,
         [
-            mean_speedup("Closed, maximal and top-k, mean", rows, 100, headline),
+            mean_speedup("Closed, maximal and top-k, mean", rows, _MEAN_RATIO, headline),
             least_speedup("Closed, maximal and top-k, worst case", rows, _LEAST_RATIO),
         ],
     )
@@ -89,7 +89,7 @@ def run(bench: Bench) -> Iterator[Table]:
 def _race(bench: Bench, data: DataSet, job: str, options: dict[str, Any], argument: str) -> Row:
     ours = in_child(file_to_file, data, options)
     alone = in_child(file_to_file, data, options, threads=1)
-    best, peer, seconds = None, None, max(bench.cap, 1.01 * _LEAST_RATIO * ours.seconds)
+    best, peer, seconds = None, None, max(bench.cap, 1.01 * _MEAN_RATIO * ours.seconds)
     for algorithm in _ALGORITHMS[job]:
         if timing := spmf(algorithm, data, argument, cap=seconds):
             best, peer, seconds = algorithm, timing, timing.seconds

@@ -83,6 +83,7 @@ def run(bench: Bench) -> Iterator[Table]:
         ("combined log", log, parse_only, {}),
         ("JSON log", converted(log, "jsonl"), top_paths_sql(_VIEWS["JSON log"]), _AS_IN_SQL),
         ("CSV", converted(log, "csv"), top_paths_sql(_VIEWS["CSV"]), _AS_IN_SQL),
+        ("combined log, many pages", converted(log, "catalog.log"), parse_only, {}),
     ]
     rows = []
     for name, path, query, options in races:
@@ -105,12 +106,14 @@ def run(bench: Bench) -> Iterator[Table]:
         "From a file to the top paths",
         "For the combined log DuckDB only parses the lines into typed columns, and row counts are "
         "compared. For the others it makes the same sessions and counts runs of 2 to 5 pages in "
-        "SQL, and the top 10 are compared. On one thread, both sides have one.",
+        "SQL, and the top 10 are compared. On one thread, both sides have one. The shop "
+        "has 46 pages; in the last log each page view has one of half a million, Zipf-like.",
         rows,
         [
             mean_speedup("Combined log", rows[:1], 3, "Log to top paths\nvs DuckDB only parsing"),
             mean_speedup("JSON log", rows[1:2], 3, "JSON log to top paths\nvs DuckDB"),
-            mean_speedup("CSV", rows[2:], 3, "CSV to top paths\nvs DuckDB"),
+            mean_speedup("CSV", rows[2:3], 3, "CSV to top paths\nvs DuckDB"),
+            mean_speedup("Combined log, many pages", rows[3:], 3),
         ],
     )
 
