@@ -4,11 +4,14 @@ from collections import Counter
 
 import brute
 import navmine
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from navmine import reference
 from strategies import (
+    COUNTINGS,
     countings,
     path_queries,
     pattern_queries,
@@ -86,6 +89,45 @@ def test_patterns_of_many_sessions_and_pages(seed, pages, skew, more):
     anchors = [page for page, _ in Counter(p for s in sessions for p in s).most_common(6)]
     query = more.draw(pattern_queries(anchors, st.sampled_from([1, 2, 3, 8])))
     check_patterns(sessions, query, more.draw(st.sampled_from(["never", "always", "adaptive"])))
+
+
+@examples(1)
+@given(small_data(), st.data())
+def test_patterns_among_too_many_frequent_pages_for_bit_sets(data, more):
+    sessions, pages = data
+    query = more.draw(pattern_queries(pages, st.integers(1, 2)))
+    others = [type(pages[0])(number) for number in range(1000, 1300)]
+    sessions = [*sessions, *([pages[0], other] for other in others * 2)]
+    assert rows(navmine.frequent_patterns(sessions, **query)) == brute.frequent_patterns(
+        sessions, **query
+    )
+
+
+@pytest.mark.parametrize("period", [1, 2, 4])
+def test_top_k_is_exact_even_if_a_sample_of_the_sessions_misleads(period):
+    common = random_sessions(0, 36_000, 12, 5)
+    sessions = [s if n % period == 0 else [100 + n % 500] for n, s in enumerate(common)]
+    found = navmine.frequent_patterns(sessions, k=60)
+    assert len(found) >= 60 > sum(row.support > found[-1].support for row in found)
+    assert rows(found) == rows(navmine.frequent_patterns(sessions, found[-1].support))
+
+
+@pytest.mark.parametrize("counting", COUNTINGS)
+def test_paths_that_begin_at_rare_pages(counting):
+    sessions = [[0]] * 5000 + [[1, 2, 3], [4, 2, 3], [0, 5]]
+    check_paths(sessions, counting, {"k": 2})
+
+
+@pytest.mark.parametrize("counting", COUNTINGS)
+def test_more_copies_of_a_click_than_fit_beside_very_many_pages(counting):
+    fan = [page for leaf in range(3, 303) for page in (2, leaf)]
+    sessions = [[0, 1]] * 1000 + [[1, *fan]]
+    filler = np.arange(1000, 1000 + 2**19)
+    lone_pages = pa.ListArray.from_arrays(np.arange(len(filler) + 1), filler)
+    column = pa.chunked_array([pa.array(sessions), lone_pages])
+    found = navmine.top_paths(column, 2, **counting, ties=False)
+    assert rows(found) == rows(navmine.top_paths(sessions, 2, **counting, ties=False))
+    assert rows(found)[0] == ((0, 1), 1000)
 
 
 @examples(0.4)

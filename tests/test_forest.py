@@ -100,6 +100,13 @@ def test_a_failed_batch_keeps_the_sessions_before_the_bad_one(bad):
     assert rows(forest.top(min_length=1, kind="all")) == [(("a",), 3), (("a", "b"), 3), (("b",), 3)]
 
 
+def test_a_bad_session_far_into_a_list_keeps_all_before_it():
+    forest = TKPForest(memory="256KB")
+    with pytest.raises(TypeError, match="100000 sessions went in"):
+        forest.update_many([["a", "b"]] * 100_000 + [None] + [["a", "b"]] * 100_000)
+    assert rows(forest.top()) == [(("a", "b"), 100_000)]
+
+
 def test_a_failing_generator_keeps_what_it_gave():
     def sessions():
         yield from [["a", "b"]] * 3

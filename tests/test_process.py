@@ -111,11 +111,12 @@ def test_a_full_disk_is_one_message(cli, tmp_path, command):
 
 def test_no_answer_depends_on_threads_or_hash_seeds():
     code = """
-import hashlib, navmine
+import hashlib, pickle, navmine
 from navmine import generate
 sessions = [list(map(str, s)) for s in generate.quest(20_000, pages=100)]
 forest = navmine.TKPForest(200, memory="1MB")
 forest.update_many(sessions)
+print(hashlib.sha256(pickle.dumps(forest)).hexdigest())
 for answer in (
     forest.top(),
     navmine.top_paths(sessions, 500, ties=False),
