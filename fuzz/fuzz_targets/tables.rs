@@ -7,7 +7,7 @@ use navmine::read::blocks::Splitter;
 use navmine::read::clicks::Key;
 use navmine::read::formats::{Parsed, parse};
 use navmine::read::options::{Format, Options};
-use navmine::read::sifter::Memory;
+use navmine::read::sifter::Memo;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     navmine_fuzz::read(bytes, Options::default());
@@ -24,7 +24,7 @@ fn clicks(rows: &[u8], piece_length: usize) -> Result<Vec<(Key, Vec<u8>)>> {
     for piece in [header].into_iter().chain(rows.chunks(piece_length)).chain([&b""[..]]) {
         splitter.fill(piece).expect("a slice can be read");
         for block in splitter.take(&rules.options, piece.is_empty())? {
-            if let Parsed::Clicks(batch) = parse(&block, &rules, &mut Memory::default())? {
+            if let Parsed::Clicks(batch) = parse(&block, &rules, &mut Memo::default())? {
                 let clicks = batch.clicks.iter();
                 found.extend(clicks.map(|click| (click.key(), batch.pages.key(click.page).into())));
             }

@@ -18,7 +18,7 @@ use crate::read::frames::sift;
 use crate::read::plan::Plan;
 use crate::read::rules::Rules;
 use crate::read::sessionizer::Sessionizer;
-use crate::read::sifter::Memory;
+use crate::read::sifter::Memo;
 use crate::sessions::{Sessions, Time};
 
 /// Fewer clicks than this take less time than giving up the GIL may.
@@ -64,8 +64,7 @@ impl PySessionizer {
         }
         let clicks = |cancel: &Cancel| {
             let place = |row| format!("click {row}");
-            let clicks =
-                sift(&columns, &plan, &self.rules, &mut Memory::default(), &place, cancel)?;
+            let clicks = sift(&columns, &plan, &self.rules, &mut Memo::default(), &place, cancel)?;
             match clicks.account.mostly_unreadable() {
                 Some(first) => Err(Error::Argument(first.why.clone()).prefixed(&first.place)),
                 None => Ok(clicks),

@@ -15,7 +15,7 @@ use super::names::{is_known, list_of_pages, normalised};
 use super::options::Options;
 use super::plan::{Columns, Mark, Plan};
 use super::rules::Rules;
-use super::sifter::{Memory, Sifter};
+use super::sifter::{Memo, Sifter};
 use crate::arrow::lists::{append_lists, is_list};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -242,7 +242,7 @@ impl Slice {
         if let Content::Clicks(plan) = &self.frame.content { Some(plan) } else { None }
     }
 
-    pub fn parse(&self, rules: &Rules, memory: &mut Memory) -> Result<Parsed> {
+    pub fn parse(&self, rules: &Rules, memo: &mut Memo) -> Result<Parsed> {
         let Frame { name, columns, content } = &*self.frame;
         let named = |error: Error| error.prefixed(name);
         match content {
@@ -267,7 +267,7 @@ impl Slice {
                 };
                 let cells: Vec<_> = plan.used().into_iter().map(read).collect::<Result<_>>()?;
                 let place = |row| format!("{name}, row {}", self.first_row + row);
-                sift(&cells, plan, rules, memory, &place, &Cancel::default()).map(Parsed::Clicks)
+                sift(&cells, plan, rules, memo, &place, &Cancel::default()).map(Parsed::Clicks)
             }
         }
     }
@@ -278,11 +278,11 @@ pub fn sift(
     columns: &[(usize, Cells)],
     plan: &Plan,
     rules: &Rules,
-    memory: &mut Memory,
+    memo: &mut Memo,
     place: &dyn Fn(usize) -> String,
     cancel: &Cancel,
 ) -> Result<Clicks> {
-    let mut sifter = Sifter::new(rules, plan, memory, place);
+    let mut sifter = Sifter::new(rules, plan, memo, place);
     let (width, rows) = columns.last().map_or((0, 0), |(at, cells)| (at + 1, cells.len()));
     let mut cells = vec![&b""[..]; width];
     for row in 0..rows {

@@ -19,7 +19,7 @@ use super::gathered::{Done, Gathered, Part, Summary};
 use super::options::Options;
 use super::plan::Plan;
 use super::rules::Rules;
-use super::sifter::Memory;
+use super::sifter::Memo;
 use super::source::{self, Bytes};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -105,9 +105,9 @@ impl Reader {
         let jobs = jobs.take_while(move |job| !mem::replace(&mut has_failed, job.is_err()));
         // Results wait here for those before them, so that the first error in the input wins.
         let queue = Mutex::new((0, BTreeMap::new(), &mut self.gathered));
-        jobs.enumerate().par_bridge().try_for_each_init(Memory::default, |memory, (index, job)| {
+        jobs.enumerate().par_bridge().try_for_each_init(Memo::default, |memo, (index, job)| {
             cancel.check()?;
-            let done = job.and_then(|job| work(job, rules, memory));
+            let done = job.and_then(|job| work(job, rules, memo));
             let (next, waiting, gathered) = &mut *queue.lock();
             waiting.insert(index, done);
             while let Some(done) = waiting.remove(next) {
@@ -160,7 +160,7 @@ fn text_jobs<'a>(
     Box::new(iter::from_fn(move || next_block().transpose()).chain([Ok(Job::EndOfInput)]))
 }
 
-fn work(job: Job, rules: &Rules, memory: &mut Memory) -> Result<Done> {
+fn work(job: Job, rules: &Rules, memo: &mut Memo) -> Result<Done> {
     let done = |input: &Arc<str>, parsed: Parsed, plan: Option<&Plan>| Done::Rows {
         input: input.clone(),
         parsed: parsed.into(),
@@ -168,9 +168,9 @@ fn work(job: Job, rules: &Rules, memory: &mut Memory) -> Result<Done> {
     };
     Ok(match job {
         Job::Text(block) => {
-            done(&block.file, formats::parse(&block, rules, memory)?, block.layout.plan())
+            done(&block.file, formats::parse(&block, rules, memo)?, block.layout.plan())
         }
-        Job::Frame(slice) => done(slice.name(), slice.parse(rules, memory)?, slice.plan()),
+        Job::Frame(slice) => done(slice.name(), slice.parse(rules, memo)?, slice.plan()),
         Job::EndOfInput => Done::EndOfInput,
     })
 }

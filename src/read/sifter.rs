@@ -19,7 +19,7 @@ const REMEMBERED_AGENTS: usize = 50_000;
 
 /// What one sifter leaves to the next. Keep one for as long as you can.
 #[derive(Default)]
-pub struct Memory {
+pub struct Memo {
     /// By the hash of their cells.
     agents: HashMap<u64, Agent>,
     /// The URLs that it met, so that the next one's tables need not grow.
@@ -61,7 +61,7 @@ impl From<Error> for Fault {
 pub struct Sifter<'a> {
     rules: &'a Rules,
     plan: &'a Plan,
-    memory: &'a mut Memory,
+    memo: &'a mut Memo,
     /// Names a row for a message, given the position that it came with.
     place: &'a dyn Fn(usize) -> String,
     times: TimeParser,
@@ -76,14 +76,14 @@ impl<'a> Sifter<'a> {
     pub fn new(
         rules: &'a Rules,
         plan: &'a Plan,
-        memory: &'a mut Memory,
+        memo: &'a mut Memo,
         place: &'a dyn Fn(usize) -> String,
     ) -> Self {
-        let pages = memory.pages;
+        let pages = memo.pages;
         Self {
             rules,
             plan,
-            memory,
+            memo,
             place,
             times: TimeParser::default(),
             date_and_time: Vec::new(),
@@ -115,7 +115,7 @@ impl<'a> Sifter<'a> {
     }
 
     pub fn finish(self) -> Clicks {
-        self.memory.pages = self.pages.len();
+        self.memo.pages = self.pages.len();
         Clicks { evidence: self.times.evidence, ..self.out }
     }
 
@@ -297,17 +297,17 @@ impl<'a> Sifter<'a> {
         }
         let kind = (self.plan.escapes as u64) << 1 | u64::from(self.plan.is_log);
         let hash = xxh3_64(cell) ^ kind;
-        if let Some(&agent) = self.memory.agents.get(&hash) {
+        if let Some(&agent) = self.memo.agents.get(&hash) {
             return Ok(agent);
         }
         let text = self.plan.escapes.undo_in_agent(cell);
         let drops_bots = self.plan.is_log && !self.rules.options.keep_bots;
         let agent =
             Agent { key: xxh3_64(&text), is_bot: drops_bots && self.rules.bots.is_bot(&text)? };
-        if self.memory.agents.len() >= REMEMBERED_AGENTS {
-            self.memory.agents.clear();
+        if self.memo.agents.len() >= REMEMBERED_AGENTS {
+            self.memo.agents.clear();
         }
-        self.memory.agents.insert(hash, agent);
+        self.memo.agents.insert(hash, agent);
         Ok(agent)
     }
 

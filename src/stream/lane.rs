@@ -16,7 +16,7 @@ use crate::read::blocks::{Block, Splitter};
 use crate::read::formats::{self, Layout, Listed, Parsed, name_items};
 use crate::read::options::Options;
 use crate::read::rules::Rules;
-use crate::read::sifter::Memory;
+use crate::read::sifter::Memo;
 use crate::read::source::{self, Bytes};
 use crate::sessions::Sessions;
 
@@ -96,7 +96,7 @@ impl Lane {
                 }
                 if let Layout::Spmf = *block.layout
                     && let Parsed::Sessions(listed) =
-                        formats::parse(&block, rules, &mut Memory::default())?
+                        formats::parse(&block, rules, &mut Memo::default())?
                 {
                     self.item_names.extend(listed.item_names);
                 }

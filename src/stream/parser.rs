@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::read::blocks::{Block, Splitter};
 use crate::read::formats::{self, Parsed};
 use crate::read::rules::Rules;
-use crate::read::sifter::Memory;
+use crate::read::sifter::Memo;
 use crate::sessions::Time;
 
 /// How much of a file is read for its first time. More is tried while that shows too few clicks.
@@ -21,12 +21,12 @@ const PEEKED_BYTES: [u64; 3] = [4 << 10, 32 << 10, 512 << 10];
 
 pub struct Parser {
     pub rules: Arc<Rules>,
-    memories: Mutex<Vec<Memory>>,
+    memos: Mutex<Vec<Memo>>,
 }
 
 impl Parser {
     pub fn new(rules: Arc<Rules>) -> Self {
-        Self { rules, memories: Mutex::default() }
+        Self { rules, memos: Mutex::default() }
     }
 
     /// About `wanted` blocks of a file, or whatever a pipe has brought. One is cut while others
@@ -69,9 +69,9 @@ impl Parser {
     }
 
     fn parse(&self, block: &Block) -> Result<Parsed> {
-        let mut memory = self.memories.lock().pop().unwrap_or_default();
-        let parsed = formats::parse(block, &self.rules, &mut memory);
-        self.memories.lock().push(memory);
+        let mut memo = self.memos.lock().pop().unwrap_or_default();
+        let parsed = formats::parse(block, &self.rules, &mut memo);
+        self.memos.lock().push(memo);
         parsed
     }
 }

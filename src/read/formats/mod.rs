@@ -23,7 +23,7 @@ use super::options::Options;
 use super::plan::Plan;
 use super::rules::Rules;
 use super::scan::{lines, quoted};
-use super::sifter::{Memory, Sifter};
+use super::sifter::{Memo, Sifter};
 use crate::error::Result;
 
 /// All that is needed to parse a block of a file.
@@ -72,10 +72,10 @@ impl Layout {
     }
 }
 
-pub fn parse(block: &Block, rules: &Rules, memory: &mut Memory) -> Result<Parsed> {
+pub fn parse(block: &Block, rules: &Rules, memo: &mut Memo) -> Result<Parsed> {
     let (text, place) = (block.text(), &|offset| block.place(offset));
     let mut sift = |plan, rows: &dyn Fn(&mut Sifter) -> Result<()>| {
-        let mut sifter = Sifter::new(rules, plan, memory, place);
+        let mut sifter = Sifter::new(rules, plan, memo, place);
         rows(&mut sifter)?;
         Ok(Parsed::Clicks(sifter.finish()))
     };
