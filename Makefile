@@ -25,7 +25,7 @@ lint: build
 	cargo fmt --check
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --quiet --all-targets --all-features -- -D warnings
-	cargo clippy --quiet --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
+	cargo clippy --quiet --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
