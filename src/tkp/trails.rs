@@ -8,6 +8,7 @@
 
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
 use super::batch::Batch;
@@ -189,7 +190,15 @@ impl Trails {
     #[inline]
     pub fn read_all(&self, occurrences: &mut [Occurrence]) {
         const PER_TASK: usize = 1 << 14;
-        let read = |part: &mut [Occurrence]| part.iter_mut().for_each(|it| *it = self.read(*it));
+        const AHEAD: usize = 128;
+        let read = |part: &mut [Occurrence]| {
+            for index in 0..part.len() {
+                if let Some(&[at, _]) = part.get(index + AHEAD) {
+                    prefetch_index(&self.marks, at as usize + 1);
+                }
+                part[index] = self.read(part[index]);
+            }
+        };
         if occurrences.len() <= PER_TASK {
             read(occurrences);
         } else {

@@ -1,11 +1,12 @@
 //! Sessions as the miner takes them: only the pages that matter, and equal sessions only once.
 
 use std::hash::BuildHasher;
-use std::hint::{black_box, select_unpredictable};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
 use crate::cancel::Cancel;
@@ -148,11 +149,17 @@ impl Bag {
         Branch { steps, weight, tag }
     }
 
-    /// Starts to bring `tails` into the cache, many at a time, and returns their number of steps.
-    #[inline]
-    pub fn fetch(&self, tails: &[Tail]) -> usize {
-        black_box(tails.iter().fold(0, |all, tail| all | self.text[tail.from as usize]));
-        tails.iter().map(Tail::steps).sum()
+    /// Goes through `tails`, and brings each into the cache before its turn.
+    #[inline(always)]
+    pub fn fetching(&self, tails: &[Tail]) -> impl Iterator<Item = Tail> {
+        const AHEAD: usize = 24;
+        let fetch = |tail: &Tail| {
+            prefetch_index(&self.text, tail.from as usize);
+            prefetch_index(&self.text, tail.to as usize);
+        };
+        let mut ahead = tails.iter();
+        ahead.by_ref().take(AHEAD).for_each(fetch);
+        tails.iter().copied().inspect(move |_| ahead.next().into_iter().for_each(fetch))
     }
 
     pub fn step_count(&self) -> usize {

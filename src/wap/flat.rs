@@ -41,8 +41,8 @@ impl Space for Flat {
 
     fn count(&self, frame: &mut Frame<Tails>, floor: u32, tally: &mut Tally) {
         let Tails { tails, links, .. } = &mut frame.projection;
-        tally.begin(self.bag.alphabet, self.bag.fetch(tails));
-        for &tail in tails.iter() {
+        tally.begin(self.bag.alphabet, tails.iter().map(Tail::steps).sum());
+        for tail in self.bag.fetching(tails) {
             let branch = self.bag.get(tail);
             tally.add_all(branch.steps.iter().map(|&code| (code, ())), |cell, ()| {
                 let is_first = cell.enters(tail.to);
@@ -68,7 +68,7 @@ impl Space for Flat {
         links.make_room();
         let mut linked_in = vec![0; frame.children.len()];
         tally.with_numbers(&frame.children, |numbers| {
-            for &Tail { from, to } in tails.iter() {
+            for Tail { from, to } in self.bag.fetching(tails) {
                 for (from, &code) in (from + 1..).zip(self.bag.get(Tail { from, to }).steps) {
                     let child = numbers[code as usize];
                     if child != HOLE && std::mem::replace(&mut linked_in[child as usize], to) != to

@@ -33,8 +33,8 @@ impl Gapped<'_> {
     #[inline(always)]
     fn scan(&self, tails: &[Tail], is_whole: bool, mut visit: impl FnMut(Tail, Branch)) {
         let (window, mut covered) = (self.window(is_whole), 0);
-        for tail in tails {
-            let rest = Tail { from: tail.from.max(covered), ..*tail };
+        for tail in self.bag.fetching(tails) {
+            let rest = Tail { from: tail.from.max(covered), ..tail };
             covered = tail.from.saturating_add(window).min(tail.to);
             let branch = self.bag.get(rest);
             visit(
@@ -59,7 +59,7 @@ impl Space for Gapped<'_> {
     fn count(&self, frame: &mut Frame<AllTails>, floor: u32, tally: &mut Tally) {
         let AllTails { tails, next, is_whole } = &mut frame.projection;
         let most = tails.len().saturating_mul(self.window(*is_whole) as usize);
-        tally.begin(self.bag.alphabet, self.bag.fetch(tails).min(most));
+        tally.begin(self.bag.alphabet, most.min(tails.iter().map(Tail::steps).sum()));
         self.scan(tails, *is_whole, |tail, Branch { steps, weight, .. }| {
             let pages = steps.iter().filter(|&&code| code != HOLE).map(|&code| (code, ()));
             tally.add_all(pages, |cell, ()| {
