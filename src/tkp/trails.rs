@@ -6,6 +6,7 @@
 //!
 //! A short session that comes again is only counted, in the marks of the first.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use prefetch_index::prefetch_index;
@@ -148,9 +149,9 @@ impl Trails {
     /// that loops need not branch, stops come too.
     #[inline(always)]
     pub fn each_step(&self, steps: Steps, mut visit: impl FnMut(u32, Mark, u32)) {
+        const AHEAD: usize = 32;
         let mut session = 0;
-        let ends = match steps {
-            Steps::After(ends) => ends,
+        match steps {
             Steps::Starts(ranges) => {
                 for range in ranges {
                     let marks = &self.marks[range.start as usize..range.end as usize];
@@ -159,19 +160,31 @@ impl Trails {
                         visit(at, mark, session);
                     }
                 }
-                return;
             }
-        };
-        for &[end, mut mark] in ends {
-            session += u32::from(mark & FIRST != 0);
-            let mut at = end + 1;
-            loop {
-                visit(at, mark, session);
-                if mark & FORK == 0 {
-                    break;
+            Steps::After(ends) if self.is_raw => {
+                for &[end, mark] in ends {
+                    session += u32::from(mark & FIRST != 0);
+                    visit(end + 1, mark, session);
                 }
-                at = self.links[at as usize];
-                mark = self.marks[at as usize];
+            }
+            Steps::After(ends) => {
+                for (index, &[end, mut mark]) in ends.iter().enumerate() {
+                    if let Some(&[end, mark]) = ends.get(index + AHEAD) {
+                        let fork = select_unpredictable(mark & FORK != 0, end as usize + 1, 0);
+                        prefetch_index(&self.links, fork);
+                        prefetch_index(&self.marks, fork);
+                    }
+                    session += u32::from(mark & FIRST != 0);
+                    let mut at = end + 1;
+                    loop {
+                        visit(at, mark, session);
+                        if mark & FORK == 0 {
+                            break;
+                        }
+                        at = self.links[at as usize];
+                        mark = self.marks[at as usize];
+                    }
+                }
             }
         }
     }
