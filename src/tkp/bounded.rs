@@ -32,8 +32,10 @@ pub struct Bounded {
     /// The sessions that were ever counted, and those that were left out.
     pub sessions: u64,
     pub late: u64,
-    /// How often it was folded, which may renumber the pages.
     pub folds: u64,
+    /// Changes whenever the pages are renumbered.
+    #[serde(skip)]
+    pub numbering: u64,
     /// The latest session, if its time is in doubt.
     pub held: Option<Held>,
     /// The clicks and sessions in all buffers.
@@ -73,6 +75,7 @@ impl Bounded {
             sessions: 0,
             late: 0,
             folds: 0,
+            numbering: 0,
             held: None,
             buffered: (0, 0),
             walk: Walk::default(),
@@ -155,7 +158,7 @@ impl Bounded {
         feed: &mut Feed,
         patience: Option<&Cancel>,
     ) -> Result<Option<Vec<PageId>>> {
-        let new = feed.look_up(session, &self.pages, self.folds);
+        let new = feed.look_up(session, &self.pages, self.numbering);
         let mut load = self.load();
         load.clicks += session.len();
         load.sessions += 1;
@@ -166,7 +169,7 @@ impl Bounded {
         }
         let Some(cancel) = patience else { return Ok(None) };
         self.fold(cancel)?;
-        Ok(Some(feed.look_up(session, &self.pages, self.folds)))
+        Ok(Some(feed.look_up(session, &self.pages, self.numbering)))
     }
 
     /// Buffers a session for which there is room, and returns how many units it is.

@@ -7,8 +7,8 @@ use crate::pages::{PageId, Pages};
 #[derive(Default)]
 pub struct Glossary {
     ids: Vec<PageId>,
-    /// The forest's `folds` for which `ids` hold.
-    folds: u64,
+    /// The forest's numbering of its pages, for which `ids` hold.
+    numbering: u64,
 }
 
 /// The pages of incoming sessions.
@@ -34,9 +34,9 @@ impl<'a> Feed<'a> {
 
     /// Looks up the pages of `session` in `known`, and lists those that are not there.
     #[inline]
-    pub fn look_up(&mut self, session: &[PageId], known: &Pages, folds: u64) -> Vec<PageId> {
-        let Glossary { ids, folds: valid_for } = self.glossary;
-        if std::mem::replace(valid_for, folds) != folds {
+    pub fn look_up(&mut self, session: &[PageId], known: &Pages, numbering: u64) -> Vec<PageId> {
+        let Glossary { ids, numbering: valid_for } = self.glossary;
+        if std::mem::replace(valid_for, numbering) != numbering {
             ids.fill(UNKNOWN);
         }
         let mut new = Vec::new();

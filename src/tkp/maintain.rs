@@ -95,6 +95,7 @@ impl Bounded {
             step.summary = summary.tighten();
         }
         self.pages = pages;
+        self.numbering += 1;
         Ok(())
     }
 }
