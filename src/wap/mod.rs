@@ -24,6 +24,7 @@ mod space;
 mod subsumed;
 mod tally;
 mod top;
+mod touched;
 mod tree;
 mod trimmed;
 mod whole;

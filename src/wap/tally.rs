@@ -4,12 +4,13 @@ use std::hint::select_unpredictable;
 
 use super::bag::{Code, HOLE};
 use super::space::Child;
+use super::touched::Touched;
 
 /// Scratch space, which is blank between uses so that a use costs only the pages it touches.
 #[derive(Default)]
 pub struct Tally {
     cells: Vec<Cell>,
-    touched: Vec<Code>,
+    touched: Touched,
     /// Whether all pages count as touched, which is quicker where most of them come.
     is_blind: bool,
     /// [`HOLE`] except during [`Tally::with_numbers`].
@@ -55,10 +56,11 @@ impl Tally {
         if self.cells.len() < alphabet {
             self.cells.resize(alphabet, Cell::default());
             self.numbers.resize(alphabet, HOLE);
+            self.touched = Touched::new(alphabet);
         }
         self.is_blind = steps > alphabet / 2;
         if self.is_blind {
-            self.touched.extend(0..alphabet as Code);
+            self.touched.push_all(alphabet);
         }
     }
 
@@ -75,9 +77,7 @@ impl Tally {
         }
         for (code, step) in steps {
             let cell = &mut cells[code as usize];
-            if cell.counts == 0 {
-                self.touched.push(code);
-            }
+            self.touched.push_if(cell.counts == 0, code);
             count(cell, step);
         }
     }
@@ -86,7 +86,7 @@ impl Tally {
     pub fn finish<T>(&mut self, floor: u32, children: &mut Vec<Child>, lists: &mut Lists<T>) {
         children.clear();
         lists.all = 0;
-        for code in self.touched.drain(..) {
+        for &code in self.touched.take() {
             let cell = &mut self.cells[code as usize];
             let support = (cell.counts >> 32) as u32;
             lists.all += cell.counts as u32 as usize;
