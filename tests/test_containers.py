@@ -1,6 +1,8 @@
 """No answer depends on what the sessions came in."""
 
 from collections import deque
+from itertools import cycle
+from random import Random
 
 import brute
 import navmine
@@ -84,6 +86,16 @@ def test_rows_of_one_size():
     sessions = [session[:2] for session in NUMBERS if len(session) >= 2]
     assert_mined_as(lambda: np.array(sessions), sessions)
     assert_mined_as(lambda: pa.array([[0, 0], *sessions], pa.list_(pa.int64(), 2))[1:], sessions)
+
+
+def test_a_shuffled_list_of_sessions_of_any_kind():
+    kinds = cycle([list, list, tuple, deque, lambda _: [], lambda session: session * 20])
+    sessions = [next(kinds)(session) for session in TEXTS * 500]
+    Random(0).shuffle(sessions)
+    assert list(navmine.Sessions(sessions)) == list(map(tuple, sessions))
+    sessions[20_001] = None
+    with pytest.raises(TypeError, match="session 20001"):
+        navmine.Sessions(sessions)
 
 
 def test_a_generator_may_reuse_its_list():

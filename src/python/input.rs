@@ -2,11 +2,11 @@
 
 use arrow_array::ArrayRef;
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
+use pyo3::types::{PyIterator, PyList};
 
 use super::arrow::ArrayStream;
 use super::pages::intern_session;
-use super::work;
+use super::{scattered, work};
 use crate::arrow::lists::append_lists;
 use crate::error::Error;
 use crate::sessions::Sessions;
@@ -17,7 +17,7 @@ const CHUNK: usize = 1 << 16;
 const ARROW_ROWS: usize = 1 << 20;
 
 enum Source<'py> {
-    Objects(Bound<'py, PyIterator>),
+    Objects { objects: Bound<'py, PyIterator>, list: Option<Bound<'py, PyList>> },
     Column { stream: ArrayStream, rest: Option<ArrayRef> },
 }
 
@@ -32,7 +32,7 @@ impl<'py> Input<'py> {
         let source = if data.hasattr("__arrow_c_stream__")? {
             Source::Column { stream: ArrayStream::open(data)?, rest: None }
         } else {
-            Source::Objects(data.try_iter()?)
+            Source::Objects { objects: data.try_iter()?, list: data.cast_exact().ok().cloned() }
         };
         Ok(Self { py: data.py(), source, sessions_read: 0 })
     }
@@ -43,7 +43,9 @@ impl<'py> Input<'py> {
         self.py.check_signals()?;
         let read = &mut self.sessions_read;
         match &mut self.source {
-            Source::Objects(objects) => read_objects(objects, sessions, read),
+            Source::Objects { objects, list } => {
+                read_objects(objects, list.as_ref(), sessions, read)
+            }
             Source::Column { stream, rest } => {
                 let Some(column) = rest.take().map(Ok).or_else(|| stream.next()).transpose()?
                 else {
@@ -62,12 +64,16 @@ impl<'py> Input<'py> {
 
 fn read_objects(
     objects: &mut Bound<'_, PyIterator>,
+    list: Option<&Bound<'_, PyList>>,
     sessions: &mut Sessions,
     read: &mut usize,
 ) -> PyResult<bool> {
     let size = |sessions: &Sessions| sessions.len() + sessions.clicks().len();
     let full = size(sessions) + CHUNK;
     while size(sessions) < full {
+        if let Some(list) = list.filter(|_| read.is_multiple_of(scattered::BATCH)) {
+            scattered::fetch(list, *read);
+        }
         let Some(session) = objects.next() else { return Ok(false) };
         let place = |error: Error| error.prefixed(format_args!("session {read}"));
         let (pages, clicks) = sessions.open();

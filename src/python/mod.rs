@@ -13,6 +13,7 @@ mod output;
 mod pages;
 mod query;
 mod read;
+mod scattered;
 mod sessionizer;
 mod sessions;
 mod settings;
