@@ -16,8 +16,8 @@ T = TypeVar("T")
 
 MB = 1_000_000
 NAVMINE = [sys.executable, "-m", "navmine"]
-_REPEAT_WITHIN = 0.5
-_MOST_RUNS = 7
+_REPEAT_WITHIN = 1.0
+_MOST_RUNS = 100
 
 
 @dataclass(frozen=True)

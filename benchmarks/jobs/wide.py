@@ -23,6 +23,7 @@ Features = dict[str, Callable[[], object]]
 _SHARE = "0.1%"
 _FOREST_MEMORY = "16MB"
 _SLACK = 2
+_RUNS = 3
 
 
 def reading(data: DataSet, log: Path) -> Features:
@@ -160,8 +161,7 @@ def commands(data: DataSet, log: Path) -> Features:
 
 def time_features(group: Callable[..., Features], data: DataSet, log: Path) -> dict[str, float]:
     def best(work: Callable[[], object]) -> float:
-        first = stopwatch(work)[1]
-        return min([first, *(stopwatch(work)[1] for _ in range(2 * (first < 0.05)))])
+        return min(stopwatch(work)[1] for _ in range(_RUNS))
 
     with TemporaryDirectory() as folder, chdir(folder):
         return {name: best(work) for name, work in group(data, log).items()}
@@ -185,8 +185,8 @@ def run(bench: Bench) -> Iterator[Table]:
         worst = max(row["growth"] for row in rows)
         yield Table(
             f"Every feature: {group.__name__}",
-            f"On {', '.join(f'{size:,}' for size in sizes.values())} sessions, lines or rows. "
-            "Growth is the tenfold input's time over the usual one's.",
+            f"On {', '.join(f'{size:,}' for size in sizes.values())} sessions, lines or rows; "
+            f"the best of {_RUNS} runs. Growth is the tenfold input's time over the usual one's.",
             rows,
             [Verdict(f"Worst growth, {group.__name__}", worst, 10 * _SLACK, at_most=True)],
         )
