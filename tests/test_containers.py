@@ -40,6 +40,7 @@ def assert_mined_as(make, sessions):
         lambda s: dict(enumerate(s)).values(),
         lambda s: navmine.Sessions(s),
         pd.Series,
+        lambda s: pa.array(s).to_pandas(),
         lambda s: pd.Series(pa.array(s), dtype=pd.ArrowDtype(pa.array(s).type)),
         lambda s: pd.DataFrame({"pages": s}),
         pl.Series,
@@ -86,6 +87,12 @@ def test_rows_of_one_size():
     sessions = [session[:2] for session in NUMBERS if len(session) >= 2]
     assert_mined_as(lambda: np.array(sessions), sessions)
     assert_mined_as(lambda: pa.array([[0, 0], *sessions], pa.list_(pa.int64(), 2))[1:], sessions)
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[ns]", "timedelta64[ns]", float, bool, bytes])
+def test_a_numpy_array_of_other_things_than_pages_is_refused(dtype):
+    with pytest.raises(TypeError, match="session 1: a page is a str or an int"):
+        navmine.Sessions([np.array([1, 2]), np.array([1, 2]).astype(dtype)])
 
 
 def test_a_shuffled_list_of_sessions_of_any_kind():

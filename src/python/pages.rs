@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 use pyo3::exceptions::PyOverflowError;
-use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{
     PyBool, PyByteArray, PyBytes, PyDict, PyFrozenSet, PyInt, PyIterator, PyList, PySet, PyString,
     PyTuple,
 };
+use pyo3::{ffi, intern};
 
 use crate::error::{Error, Result};
 use crate::pages::{Page, PageId, Pages};
@@ -92,6 +92,9 @@ fn intern_rest(
     push: &mut dyn FnMut(PageId),
     place: &dyn Fn(Error) -> Error,
 ) -> PyResult<()> {
+    if let Some(list) = list_from_numpy(session)? {
+        return intern_session(&list, pages, push, place);
+    }
     for (index, item) in iterate_session(session).map_err(place)?.enumerate().skip(first) {
         // A session may be a generator that never ends.
         session.py().check_signals()?;
@@ -99,6 +102,21 @@ fn intern_rest(
         push(to_page(&item?).and_then(|page| pages.intern(&page)).map_err(place)?);
     }
     Ok(())
+}
+
+/// pandas holds a column of lists as NumPy arrays, which are slow to iterate but quick to convert.
+fn list_from_numpy<'py>(session: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyList>>> {
+    const LONGEST: usize = 1 << 20;
+    let py = session.py();
+    if session.get_type().name()? != "ndarray" || !session.len().is_ok_and(|len| len <= LONGEST) {
+        return Ok(None);
+    }
+    // Other kinds hold no pages, though times would come out as integers.
+    let kind = session.getattr(intern!(py, "dtype")).and_then(|it| it.getattr(intern!(py, "kind")));
+    if !matches!(kind.and_then(|kind| kind.extract()), Ok('O' | 'U' | 'T' | 'i' | 'u')) {
+        return Ok(None);
+    }
+    Ok(session.call_method0(intern!(py, "tolist"))?.cast_into_exact().ok())
 }
 
 fn iterate_session<'py>(session: &Bound<'py, PyAny>) -> Result<Bound<'py, PyIterator>> {
