@@ -224,6 +224,9 @@ impl<'a> Sifter<'a> {
     fn page(&mut self, target: &[u8], cells: &[&[u8]]) -> Result<KnownPage, Fault> {
         let (plan, options) = (self.plan, &self.rules.options);
         let target = plan.escapes.undo(target);
+        if matches!(&*target, b"" | b"\\N" | b"NULL") || plan.is_log && *target == *b"-" {
+            return Err(Reason::NoPage.into());
+        }
         let mut url = Url::parse(&target).or_else(|| plan.is_log.then(|| Url::relative(&target)));
         let mut query = Cow::default();
         if let (Some(url), Some(column)) = (&url, plan.query)
@@ -258,13 +261,12 @@ impl<'a> Sifter<'a> {
         Ok(known?)
     }
 
+    /// The outcome is remembered by the hash, so it must depend only on what that covers.
     #[inline(never)]
     fn new_page(&mut self, target: &[u8], url: Option<&Url>) -> Result<Result<KnownPage, Reason>> {
         let (rules, plan) = (self.rules, self.plan);
-        if matches!(target, b"" | b"\\N" | b"NULL") || plan.is_log && target == b"-" {
-            return Ok(Err(Reason::NoPage));
-        }
-        if !plan.is_log && str::from_utf8(target).is_err() {
+        let parts = url.map_or([target, b"", b""], |url| [url.host, url.path, url.query]);
+        if !plan.is_log && parts.iter().any(|part| str::from_utf8(part).is_err()) {
             return Err(super::not_utf8());
         }
         let text = spell_stray_bytes(url.map_or(target, |url| url.path));

@@ -40,6 +40,12 @@ def test_pages_that_are_no_assets(url):
     assert visits(hit(url)) == [url]
 
 
+@pytest.mark.parametrize("targets", [("", "?q=1"), ("?q=1", "")])
+def test_an_empty_target_is_no_page_whatever_came_before(targets):
+    sessions = read(log(*targets), keep_reloads=True)
+    assert (list(sessions), sessions.report.kept) == ([("/",)], 1)
+
+
 def test_a_probe_with_no_agent_is_no_page_view():
     assert visits(log("/health", "/a", agent="-")) == ["/a"]
 

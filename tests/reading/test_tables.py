@@ -37,6 +37,13 @@ def test_tables_as_people_save_them(text):
     assert visits(text) == ["/a /café", "/b"]
 
 
+@pytest.mark.parametrize("rows", [b"1,/a\n2,/a?q=\xe9\n", b"1,/a?q=\xe9\n2,/a\n"])
+def test_a_stray_byte_in_a_query_matters_only_if_queries_are_kept(rows):
+    assert visits(b"session,page\n" + rows) == ["/a", "/a"]
+    with pytest.raises(DataError, match="not UTF-8"):
+        read(b"session,page\n" + rows, keep_query=True)
+
+
 def test_another_encoding_has_to_be_named():
     with pytest.raises(DataError, match=r"line 2: .*encoding="):
         read(CLEAN.encode("cp1252"))
