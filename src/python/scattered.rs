@@ -1,5 +1,5 @@
 //! Prefetches the sessions of a list that was shuffled or sorted, and so lies all over the heap.
-//! A million of those are read in a third of the time.
+//! A million of those are read two to three times as fast.
 
 use std::ops::Range;
 

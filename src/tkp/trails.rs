@@ -149,7 +149,6 @@ impl Trails {
     /// that loops need not branch, stops come too.
     #[inline(always)]
     pub fn each_step(&self, steps: Steps, mut visit: impl FnMut(u32, Mark, u32)) {
-        const AHEAD: usize = 32;
         let mut session = 0;
         match steps {
             Steps::Starts(ranges) => {
@@ -161,30 +160,37 @@ impl Trails {
                     }
                 }
             }
+            // These have no forks, so prefetching would only cost.
             Steps::After(ends) if self.is_raw => {
                 for &[end, mark] in ends {
                     session += u32::from(mark & FIRST != 0);
                     visit(end + 1, mark, session);
                 }
             }
-            Steps::After(ends) => {
-                for (index, &[end, mut mark]) in ends.iter().enumerate() {
-                    if let Some(&[end, mark]) = ends.get(index + AHEAD) {
-                        let fork = select_unpredictable(mark & FORK != 0, end as usize + 1, 0);
-                        prefetch_index(&self.links, fork);
-                        prefetch_index(&self.marks, fork);
-                    }
-                    session += u32::from(mark & FIRST != 0);
-                    let mut at = end + 1;
-                    loop {
-                        visit(at, mark, session);
-                        if mark & FORK == 0 {
-                            break;
-                        }
-                        at = self.links[at as usize];
-                        mark = self.marks[at as usize];
-                    }
+            Steps::After(ends) => self.each_child(ends, visit),
+        }
+    }
+
+    /// As [`Self::each_step`], where sessions may fork.
+    #[inline(always)]
+    fn each_child(&self, ends: &[Occurrence], mut visit: impl FnMut(u32, Mark, u32)) {
+        const AHEAD: usize = 32;
+        let mut session = 0;
+        for (index, &[end, mut mark]) in ends.iter().enumerate() {
+            if let Some(&[end, mark]) = ends.get(index + AHEAD) {
+                let fork = select_unpredictable(mark & FORK != 0, end as usize + 1, 0);
+                prefetch_index(&self.links, fork);
+                prefetch_index(&self.marks, fork);
+            }
+            session += u32::from(mark & FIRST != 0);
+            let mut at = end + 1;
+            loop {
+                visit(at, mark, session);
+                if mark & FORK == 0 {
+                    break;
                 }
+                at = self.links[at as usize];
+                mark = self.marks[at as usize];
             }
         }
     }
